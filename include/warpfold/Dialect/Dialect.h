@@ -1,0 +1,39 @@
+#pragma once
+
+#include "warpfold/Dialect/Schedule.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+#include "warpfold/Dialect/Dialect.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "warpfold/Dialect/Attributes.h.inc"
+
+#define GET_OP_CLASSES
+#include "warpfold/Dialect/Ops.h.inc"
+
+namespace warpfold {
+
+struct Target;
+
+/// Names of the attributes that Dialect.td lists.
+inline constexpr llvm::StringLiteral kTargetAttr = "warpfold.target";
+inline constexpr llvm::StringLiteral kScheduleAttr = "warpfold.schedule";
+inline constexpr llvm::StringLiteral kConstantAttr = "warpfold.constant";
+inline constexpr llvm::StringLiteral kAlignmentAttr = "warpfold.alignment";
+inline constexpr llvm::StringLiteral kStridesAttr = "warpfold.strides";
+inline constexpr llvm::StringLiteral kWrittenAttr = "warpfold.written";
+inline constexpr llvm::StringLiteral kResourcesAttr = "warpfold.resources";
+
+/// The widest access, and so the alignment of every buffer that does not declare another.
+inline constexpr int64_t kWidestAccessBytes = 16;
+
+/// The target of the module around `op`. Reports an error and returns null if it names none.
+const Target *getTarget(mlir::Operation *op);
+
+} // namespace warpfold

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "warpfold/Analysis/Layout.h"
+
+#include "llvm/ADT/StringRef.h"
+
+#include <string>
+#include <vector>
+
+namespace warpfold {
+
+enum class Vendor { Nvidia, Amd };
+
+/// One matrix instruction: accumulator[row, column] += lhs[row, depth] * rhs[column, depth].
+struct MatrixUnit {
+  /// The loops that the fragments' layouts step along.
+  enum Axis { Row, Column, Depth };
+
+  /// 16 stands for f16 and bf16 into f32, and 8 for i8 into i32.
+  unsigned elementBits;
+  Layout lhs, rhs, accumulator;
+};
+
+/// What the compiler knows of one chip. Code asks for these facts, never for a chip's name.
+struct Target {
+  llvm::StringRef name;
+  Vendor vendor;
+  int64_t warpSize;
+
+  /// The size and speed of the chip's best-known product, for the cost model alone.
+  int64_t multiprocessors;
+  double memoryBytesPerNs;
+
+  /// The limits of one multiprocessor, and of one workgroup on it.
+  int64_t residentThreads, residentWorkgroups, residentRegisters, residentSharedBytes;
+  int64_t maxSharedBytes;
+
+  /// 1 where there are no clusters.
+  int64_t maxCluster = 1;
+  /// Whether a kernel can start before its predecessor ends (programmatic dependent launch).
+  bool hasOverlap = false;
+  /// Whether `warpfold.copy_async` exists.
+  bool hasAsyncCopy = false;
+  std::vector<MatrixUnit> matrixUnits;
+
+  const MatrixUnit *findMatrixUnit(unsigned elementBits) const;
+};
+
+/// The most threads in a workgroup, on every target.
+inline constexpr int64_t kMaxThreads = 1024;
+
+llvm::ArrayRef<Target> allTargets();
+
+/// Null if there is no such target.
+const Target *findTarget(llvm::StringRef name);
+
+/// The message for a name that `findTarget` does not know.
+std::string unknownTargetMessage(llvm::StringRef name);
+
+} // namespace warpfold

@@ -1,0 +1,42 @@
+#include "warpfold/Compiler/Registration.h"
+
+#include "warpfold/Dialect/Dialect.h"
+#include "warpfold/Transforms/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+namespace warpfold {
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<WarpfoldDialect, affine::AffineDialect, arith::ArithDialect,
+                  cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
+                  LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+                  tensor::TensorDialect, vector::VectorDialect>();
+  func::registerInlinerExtension(registry);
+}
+
+void registerPasses() {
+  registerCanonicalizer();
+  registerCSE();
+}
+
+int runOptDriver(int argc, char **argv) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  registerPasses();
+  return asMainReturnCode(MlirOptMain(argc, argv, "Warpfold's pass driver\n", registry));
+}
+
+} // namespace warpfold

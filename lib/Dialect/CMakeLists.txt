@@ -1,0 +1,2 @@
+target_sources(Warpfold PRIVATE Attributes.cpp Dialect.cpp Ops.cpp)
+target_link_libraries(Warpfold PRIVATE MLIRIR MLIRLLVMDialect MLIRDialectUtils)

@@ -1,0 +1,185 @@
+#include "warpfold/Dialect/Dialect.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+ParseResult parseOffset(OpAsmParser &parser, AffineMapAttr &map,
+                        SmallVectorImpl<OpAsmParser::UnresolvedOperand> &indices) {
+  SMLoc loc = parser.getCurrentLocation();
+  Attribute parsed;
+  NamedAttrList unused;
+  if (parser.parseAffineMapOfSSAIds(indices, parsed, "map", unused))
+    return failure();
+  map = cast<AffineMapAttr>(parsed);
+  if (map.getValue().getNumResults() != 1)
+    return parser.emitError(loc, "expected one offset, counted from the start of the buffer");
+  return success();
+}
+
+void printOffset(OpAsmPrinter &printer, Operation *, AffineMapAttr map, ValueRange indices) {
+  printer << '[';
+  printer.printAffineMapOfSSAIds(map, indices);
+  printer << ']';
+}
+
+ParseResult parseSameTypes(OpAsmParser &, ArrayRef<Type> from, SmallVectorImpl<Type> &to) {
+  llvm::append_range(to, from);
+  return success();
+}
+
+void printSameTypes(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
+
+template <typename AccessOp>
+LogicalResult verifyAccess(AccessOp op, Type accessed) {
+  if (op.getMap().getNumResults() != 1 || op.getMap().getNumInputs() != op.getIndices().size())
+    return op.emitOpError("needs a map with one result and one input for each index");
+  if (!llvm::is_contained({8U, 16U, 32U, 64U}, accessed.getIntOrFloatBitWidth()))
+    return op.emitOpError() << "accesses 8, 16, 32 or 64 bits at a time, not " << accessed;
+  return success();
+}
+
+} // namespace
+
+void KernelOp::build(OpBuilder &builder, OperationState &state, ArrayRef<OpFoldResult> extents,
+                     bool reduces) {
+  SmallVector<int64_t> staticExtents;
+  dispatchIndexOpFoldResults(extents, state.operands, staticExtents);
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.operandSegmentSizes = {static_cast<int32_t>(state.operands.size()), 0};
+  properties.staticExtents = builder.getDenseI64ArrayAttr(staticExtents);
+  if (reduces)
+    properties.reduces = builder.getUnitAttr();
+  Block &body = state.addRegion()->emplaceBlock();
+  for (size_t loop = 0; loop < extents.size(); ++loop)
+    body.addArgument(builder.getIndexType(), state.location);
+}
+
+SmallVector<OpFoldResult> KernelOp::getExtents() {
+  return getMixedValues(getStaticExtents(), getDynamicExtents(), getContext());
+}
+
+ParseResult KernelOp::parse(OpAsmParser &parser, OperationState &state) {
+  Builder &builder = parser.getBuilder();
+  SmallVector<OpAsmParser::Argument> loops;
+  SmallVector<int64_t> extents;
+  auto operand = [&](Type type) {
+    OpAsmParser::UnresolvedOperand name;
+    return failure(parser.parseOperand(name) || parser.resolveOperand(name, type, state.operands));
+  };
+  auto loop = [&]() -> ParseResult {
+    if (parser.parseArgument(loops.emplace_back()) || parser.parseLess())
+      return failure();
+    loops.back().type = builder.getIndexType();
+    OptionalParseResult number =
+        parser.parseOptionalInteger(extents.emplace_back(ShapedType::kDynamic));
+    return number.has_value() ? *number : ParseResult(operand(builder.getIndexType()));
+  };
+  if (parser.parseCommaSeparatedList(OpAsmParser::Delimiter::Paren, loop))
+    return failure();
+
+  Properties &properties = state.getOrAddProperties<Properties>();
+  if (succeeded(parser.parseOptionalKeyword("reduce"))) {
+    properties.reduces = builder.getUnitAttr();
+    if (parser.parseLParen() || loop() || parser.parseRParen())
+      return failure();
+  }
+  properties.staticExtents = builder.getDenseI64ArrayAttr(extents);
+  properties.operandSegmentSizes = {static_cast<int32_t>(state.operands.size()), 0};
+  if (succeeded(parser.parseOptionalKeyword("if"))) {
+    properties.operandSegmentSizes[1] = 1;
+    if (failed(operand(builder.getI1Type())))
+      return failure();
+  }
+  Region *region = state.addRegion();
+  if (parser.parseOptionalAttrDictWithKeyword(state.attributes) ||
+      parser.parseRegion(*region, loops))
+    return failure();
+  if (region->empty())
+    region->emplaceBlock();
+  return success();
+}
+
+void KernelOp::print(OpAsmPrinter &printer) {
+  SmallVector<OpFoldResult> extents = getExtents();
+  auto loop = [&](unsigned index) {
+    printer << getLoops()[index] << " < ";
+    if (auto value = dyn_cast<Value>(extents[index]))
+      printer << value;
+    else
+      printer << getStaticExtents()[index];
+  };
+  printer << " (";
+  llvm::interleaveComma(llvm::seq(getNumParallelLoops()), printer, loop);
+  if (getReduces()) {
+    printer << ") reduce (";
+    loop(getNumParallelLoops());
+  }
+  printer << ')';
+  if (getCondition())
+    printer << " if " << getCondition();
+  printer.printOptionalAttrDictWithKeyword(
+      (*this)->getAttrs(),
+      {getStaticExtentsAttrName(), getReducesAttrName(), getOperandSegmentSizesAttrName()});
+  printer << ' ';
+  printer.printRegion(getRegion(), /*printEntryBlockArgs=*/false);
+}
+
+LogicalResult KernelOp::verify() {
+  ArrayRef<int64_t> extents = getStaticExtents();
+  if (getLoops().size() != extents.size() || extents.size() < getReduces() ||
+      llvm::count(extents, ShapedType::kDynamic) != std::ssize(getDynamicExtents()) ||
+      (getLimits() && getLimits()->size() != extents.size()))
+    return emitOpError("needs one index, one extent and at most one limit for each loop");
+  for (int64_t extent : extents)
+    if (extent < 0 && ShapedType::isStatic(extent))
+      return emitOpError() << "has the negative extent " << extent;
+  return success();
+}
+
+LogicalResult LoadOp::verify() { return verifyAccess(*this, getType()); }
+
+LogicalResult StoreOp::verify() { return verifyAccess(*this, getValue().getType()); }
+
+void ReduceOp::build(OpBuilder &builder, OperationState &state, ValueRange elements,
+                     ValueRange inits, bool inOrder) {
+  state.addOperands(elements);
+  state.addOperands(inits);
+  state.addTypes(inits.getTypes());
+  Properties &properties = state.getOrAddProperties<Properties>();
+  properties.operandSegmentSizes = {static_cast<int32_t>(elements.size()),
+                                    static_cast<int32_t>(inits.size())};
+  if (inOrder)
+    properties.inOrder = builder.getUnitAttr();
+  Block &body = state.addRegion()->emplaceBlock();
+  for (ValueRange values : {inits, elements})
+    for (Value value : values)
+      body.addArgument(value.getType(), state.location);
+}
+
+LogicalResult ReduceOp::verifyRegions() {
+  if (!cast<KernelOp>((*this)->getParentOp()).getReduces())
+    return emitOpError("is in a kernel with no reduction loop");
+  SmallVector<Type> arguments(getInits().getTypes());
+  llvm::append_range(arguments, getElements().getTypes());
+  if (TypeRange(getBody()->getArguments()) != TypeRange(arguments))
+    return emitOpError() << "needs a region that takes (" << arguments << ")";
+  auto yield = dyn_cast<YieldOp>(getBody()->back());
+  if (!yield || TypeRange(yield.getValues()) != TypeRange(getInits()) ||
+      TypeRange(getResults()) != TypeRange(getInits()))
+    return emitOpError() << "must yield and return (" << getInits().getTypes() << ")";
+  if (!getInOrder() && TypeRange(getElements()) != TypeRange(getInits()))
+    return emitOpError("needs one element of each accumulator's type, unless it is in_order");
+  return success();
+}
+
+} // namespace warpfold
+
+using namespace warpfold;
+
+#define GET_OP_CLASSES
+#include "warpfold/Dialect/Ops.cpp.inc"

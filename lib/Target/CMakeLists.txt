@@ -1,0 +1,1 @@
+target_sources(Warpfold PRIVATE Target.cpp)

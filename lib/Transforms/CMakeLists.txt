@@ -1,0 +1,1 @@
+target_link_libraries(Warpfold PRIVATE MLIRLinalgTransforms MLIRTransforms)
