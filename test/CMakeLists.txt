@@ -1,0 +1,9 @@
+# `ctest` runs the lit tests and the unit tests; `ninja check-lit` only the former.
+find_program(WARPFOLD_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+set(run_lit ${WARPFOLD_LIT} --succinct --verbose --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME lit COMMAND ${run_lit})
+add_custom_target(check-lit COMMAND ${run_lit} USES_TERMINAL)
+
+add_subdirectory(Unit)
