@@ -15,5 +15,6 @@ target_link_options(Warpfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOU
 add_subdirectory(Analysis)
 add_subdirectory(Compiler)
 add_subdirectory(Dialect)
+add_subdirectory(Runtime)
 add_subdirectory(Target)
 add_subdirectory(Transforms)

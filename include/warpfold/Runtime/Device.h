@@ -26,6 +26,10 @@ struct DeviceInfo {
   int64_t multiprocessors = 0, memoryBytes = 0, l2Bytes = 0;
 };
 
+/// Whether code compiled for `target` runs on the device. Code for an NVIDIA chip runs on later
+/// ones.
+bool canRun(const DeviceInfo &device, std::string_view target);
+
 /// A program's kernels, loaded on a device.
 class Module {
 public:

@@ -39,6 +39,9 @@ public:
   double get(int64_t index) const { return decode(element(), getBits(index)); }
   void set(int64_t index, double value) { setBits(index, encode(element(), value)); }
 
+  /// Zeroes the unused bits of the last byte, for after a write through `bytes`.
+  void clearPadding();
+
   /// Equal types and equal bits.
   bool operator==(const HostTensor &) const = default;
 

@@ -36,6 +36,9 @@ private:
 /// Launches once and gives `Invocation::outputs`.
 std::vector<HostTensor> run(Executable &executable, std::span<const HostTensor> inputs);
 
+/// Seeded random data that the parameter's strides can hold: where they overlap, it repeats.
+HostTensor randomInput(const Parameter &parameter, TensorType type, uint64_t seed);
+
 /// Seeded random data for every parameter. Throws if one has a dynamic extent.
 std::vector<HostTensor> randomInputs(const Program &program, uint64_t seed = 0);
 

@@ -69,6 +69,9 @@ struct Buffer {
   std::vector<ExpressionId> extents;
 };
 
+/// What fits in the 4 KiB that a launch can pass.
+inline constexpr uint32_t kMaxKernelArguments = 512;
+
 /// One function of the device code.
 struct Kernel {
   std::string name;
@@ -97,7 +100,7 @@ struct Launch {
 };
 
 /// The kernels in each form that a device loads. A form that was not built is empty.
-struct DeviceCode {
+struct KernelCode {
   /// LLVM bitcode, for the simulator.
   std::string bitcode;
   /// PTX or AMDGCN text.
@@ -125,7 +128,7 @@ struct Program {
   std::vector<std::string> constants;
   std::vector<Kernel> kernels;
   std::vector<Launch> launches;
-  DeviceCode code;
+  KernelCode code;
 };
 
 /// Throws unless every index in `program` is in range and every size is within its limit.
