@@ -1,9 +1,8 @@
 #pragma once
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "warpfold/Runtime/Program.h"
 
-#include <string>
-#include <vector>
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 namespace warpfold {
 
@@ -27,13 +26,10 @@ struct KernelUsage {
 };
 
 /// The forms that were not asked for are empty.
-struct DeviceCode {
-  /// Optimized LLVM IR, which is what both the back end and the simulator start from.
-  std::string bitcode, llvmText;
-  /// PTX or AMDGCN text.
-  std::string assembly;
-  /// A cubin or a linked hsaco.
-  std::string binary;
+struct GeneratedCode {
+  DeviceCode code;
+  /// The optimized LLVM IR that `code.bitcode` holds and the back end starts from.
+  std::string llvmText;
   /// One entry for each kernel if there is a binary.
   std::vector<KernelUsage> kernels;
 };
@@ -43,7 +39,7 @@ void registerCodegenTranslations(mlir::DialectRegistry &registry);
 
 /// Compiles a module that `addLoweringPasses` has lowered. Failures are reported as diagnostics.
 /// Many threads may call this at once.
-mlir::FailureOr<DeviceCode> generateCode(mlir::gpu::GPUModuleOp module,
-                                         const CodegenOptions &options);
+mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module,
+                                            const CodegenOptions &options);
 
 } // namespace warpfold
