@@ -1,5 +1,6 @@
 #include "warpfold/Compiler/Registration.h"
 
+#include "Pipeline.h"
 #include "warpfold/Dialect/Dialect.h"
 #include "warpfold/Transforms/Passes.h"
 
@@ -12,7 +13,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
@@ -30,13 +30,7 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   registerCanonicalizer();
   registerCSE();
-}
-
-int runOptDriver(int argc, char **argv) {
-  DialectRegistry registry;
-  registerDialects(registry);
-  registerPasses();
-  return asMainReturnCode(MlirOptMain(argc, argv, "Warpfold's pass driver\n", registry));
+  registerPipeline();
 }
 
 } // namespace warpfold

@@ -11,7 +11,7 @@ constexpr uint32_t kDefaultSharedBytes = 48 * 1024, kPortableCluster = 8;
 
 class CudaDevice final : public GpuDevice {
 public:
-  CudaDevice(const DriverLibrary &library, int ordinal) : GpuDevice(DeviceKind::Cuda, library) {
+  CudaDevice(const VendorLibrary &library, int ordinal) : GpuDevice(DeviceKind::Cuda, library) {
 #define WARPFOLD_FIND(ours, theirs, ...) library.find(own.ours, #theirs);
     WARPFOLD_CUDA_CALLS(WARPFOLD_FIND)
 #undef WARPFOLD_FIND
@@ -46,7 +46,7 @@ private:
 
   void *loadCode(const Program &program) override {
     void *module = nullptr;
-    const KernelCode &code = program.code;
+    const DeviceCode &code = program.code;
     if (code.assembly.empty()) {
       check(calls.moduleLoad, &module, code.binary.data());
       return module;
@@ -89,7 +89,7 @@ private:
   }
 
   struct {
-#define WARPFOLD_DECLARE(ours, theirs, ...) DriverCall<__VA_ARGS__> ours;
+#define WARPFOLD_DECLARE(ours, theirs, ...) VendorCall<__VA_ARGS__> ours;
     WARPFOLD_CUDA_CALLS(WARPFOLD_DECLARE)
 #undef WARPFOLD_DECLARE
   } own;
@@ -100,7 +100,7 @@ private:
 
 std::shared_ptr<Device> openCudaDevice(int ordinal) {
   const std::string files[] = {"libcuda.so.1"};
-  return std::make_shared<CudaDevice>(DriverLibrary("CUDA", files), ordinal);
+  return std::make_shared<CudaDevice>(VendorLibrary("CUDA driver", files), ordinal);
 }
 
 } // namespace warpfold

@@ -119,7 +119,7 @@ public:
                                  ? reinterpret_cast<uintptr_t>(addresses[operand.index])
                                  : static_cast<uint64_t>(plan.values[operand.index]);
       uint32_t kernel = step.launch->kernel;
-      module->launch(kernel, step.workgroups, {arguments, count},
+      module->launch(kernel, step.workgroups, {arguments, count}, boundsFor(*step.launch),
                      mayOverlap && program.kernels[kernel].overlap, stream);
       mayOverlap = true;
     }
@@ -181,6 +181,23 @@ private:
       addresses[copy.buffer] = rest + copy.offset;
   }
 
+  std::span<const BufferBounds> boundsFor(const Launch &launch) {
+    if (!isSimulated)
+      return {};
+    bounds.clear();
+    for (Launch::Operand operand : launch.operands) {
+      if (!operand.isBuffer)
+        continue;
+      const Buffer &buffer = program.buffers[operand.index];
+      bounds.push_back(
+          {reinterpret_cast<uintptr_t>(addresses[operand.index]),
+           static_cast<uint64_t>(plan.placements[operand.index].bytes),
+           buffer.kind == Buffer::Kind::Constant || (buffer.kind == Buffer::Kind::Argument &&
+                                                     program.parameters[buffer.index].isConstant)});
+    }
+    return bounds;
+  }
+
   /// A stream that no capture and no caller's work is tied to.
   Stream setUpStream() {
     if (!ownStream)
@@ -188,6 +205,7 @@ private:
     return ownStream.get();
   }
 
+  const bool isSimulated = device->info().kind == DeviceKind::Simulator;
   OwnedStream ownStream;
   std::vector<DeviceMemory> constants;
   std::map<Queue, OwnWorkspace> workspaces;
@@ -198,6 +216,7 @@ private:
   std::vector<std::byte *> addresses;
   std::vector<Staged> staged;
   int64_t stagingEnd = 0;
+  std::vector<BufferBounds> bounds;
 };
 
 Executable::Executable(std::shared_ptr<Device> device, Program program) {

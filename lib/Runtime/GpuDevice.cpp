@@ -3,7 +3,6 @@
 #include "warpfold/Runtime/Error.h"
 
 #include <charconv>
-#include <dlfcn.h>
 
 namespace warpfold {
 
@@ -12,22 +11,6 @@ int computeCapability(std::string_view target) {
   if (target.starts_with("sm_"))
     std::from_chars(target.data() + 3, target.data() + target.size(), capability);
   return capability;
-}
-
-DriverLibrary::DriverLibrary(std::string_view vendor, std::span<const std::string> files)
-    : vendor(vendor) {
-  // A copy that is already in the process, such as PyTorch's, owns the caller's streams.
-  for (int flags : {RTLD_NOLOAD, 0})
-    for (const std::string &file : files)
-      if ((handle = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL | flags)))
-        return;
-  throw Error("no ", vendor, " driver: ", dlerror());
-}
-
-void *DriverLibrary::findSymbol(const char *name) const {
-  if (void *symbol = dlsym(handle, name))
-    return symbol;
-  throw Error("the ", vendor, " driver is too old: it lacks ", name);
 }
 
 /// Makes the device current for one call.
@@ -62,7 +45,7 @@ private:
 };
 
 template <typename Handle>
-void GpuDevice::release(const DriverCall<int, Handle *> &call, Handle *handle) noexcept {
+void GpuDevice::release(const VendorCall<int, Handle *> &call, Handle *handle) noexcept {
   try {
     RelaxedScope scope(*this);
     call(handle);
@@ -93,7 +76,7 @@ public:
   }
 
   void launch(uint32_t kernel, uint32_t workgroups, std::span<const uint64_t> arguments,
-              bool overlap, Stream stream) override {
+              std::span<const BufferBounds> buffers, bool overlap, Stream stream) override {
     void *pointers[kMaxKernelArguments];
     for (size_t index = 0; index < arguments.size(); ++index)
       pointers[index] = const_cast<uint64_t *>(&arguments[index]);
@@ -107,8 +90,8 @@ private:
   std::vector<Function> functions;
 };
 
-GpuDevice::GpuDevice(DeviceKind kind, const DriverLibrary &library)
-    : deviceInfo{.kind = kind}, vendor(library.vendor) {
+GpuDevice::GpuDevice(DeviceKind kind, const VendorLibrary &library)
+    : deviceInfo{.kind = kind}, vendor(kind == DeviceKind::Cuda ? "CUDA" : "HIP") {
 #define WARPFOLD_FIND(ours, cuda, hip, ...)                                                        \
   library.find(calls.ours, kind == DeviceKind::Cuda ? #cuda : #hip);
   WARPFOLD_SHARED_CALLS(WARPFOLD_FIND)

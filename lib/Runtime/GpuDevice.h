@@ -1,39 +1,12 @@
 #pragma once
 
 #include "DriverCalls.h"
+#include "warpfold/Runtime/VendorLibrary.h"
 
 namespace warpfold {
 
 /// 90 for `sm_90`, and 0 for anything that is not an NVIDIA chip.
 int computeCapability(std::string_view target);
-
-/// A function of a vendor's library.
-template <typename Result, typename... Parameters>
-struct DriverCall {
-  Result (*function)(Parameters...) = nullptr;
-  const char *name = nullptr;
-
-  Result operator()(Parameters... arguments) const { return function(arguments...); }
-};
-
-/// A vendor's library, which stays loaded until the process ends.
-class DriverLibrary {
-public:
-  /// Takes the first of `files` that loads. `vendor` is for messages.
-  DriverLibrary(std::string_view vendor, std::span<const std::string> files);
-
-  template <typename Result, typename... Parameters>
-  void find(DriverCall<Result, Parameters...> &call, const char *name) const {
-    call = {reinterpret_cast<Result (*)(Parameters...)>(findSymbol(name)), name};
-  }
-
-  const std::string_view vendor;
-
-private:
-  void *findSymbol(const char *name) const;
-
-  void *handle = nullptr;
-};
 
 /// All that CUDA and HIP have in common. A subclass adds how its vendor selects the device, loads
 /// code and launches it.
@@ -72,7 +45,7 @@ protected:
     uint32_t threads, sharedBytes, cluster;
   };
 
-  GpuDevice(DeviceKind kind, const DriverLibrary &library);
+  GpuDevice(DeviceKind kind, const VendorLibrary &library);
 
   /// Starts the driver and fills in what both vendors report alike. Returns the device's handle.
   int open(int ordinal);
@@ -90,14 +63,14 @@ protected:
                       Stream stream) = 0;
 
   template <typename... Parameters>
-  void check(const DriverCall<int, Parameters...> &call,
+  void check(const VendorCall<int, Parameters...> &call,
              std::type_identity_t<Parameters>... arguments) const {
     if (int status = call(arguments...))
       fail(call.name, status);
   }
 
   struct {
-#define WARPFOLD_DECLARE(ours, cuda, hip, ...) DriverCall<int, __VA_ARGS__> ours;
+#define WARPFOLD_DECLARE(ours, cuda, hip, ...) VendorCall<int, __VA_ARGS__> ours;
     WARPFOLD_SHARED_CALLS(WARPFOLD_DECLARE)
 #undef WARPFOLD_DECLARE
   } calls;
@@ -111,7 +84,7 @@ private:
   [[noreturn]] void fail(const char *call, int status) const;
 
   template <typename Handle>
-  void release(const DriverCall<int, Handle *> &call, Handle *handle) noexcept;
+  void release(const VendorCall<int, Handle *> &call, Handle *handle) noexcept;
 
   std::string_view vendor;
 };

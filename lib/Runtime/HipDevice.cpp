@@ -9,7 +9,7 @@ namespace {
 
 class HipDevice final : public GpuDevice {
 public:
-  HipDevice(const DriverLibrary &library, int ordinal) : GpuDevice(DeviceKind::Hip, library) {
+  HipDevice(const VendorLibrary &library, int ordinal) : GpuDevice(DeviceKind::Hip, library) {
 #define WARPFOLD_FIND(ours, theirs, ...) library.find(own.ours, #theirs);
     WARPFOLD_HIP_CALLS(WARPFOLD_FIND)
 #undef WARPFOLD_FIND
@@ -61,7 +61,7 @@ private:
   }
 
   struct {
-#define WARPFOLD_DECLARE(ours, theirs, ...) DriverCall<__VA_ARGS__> ours;
+#define WARPFOLD_DECLARE(ours, theirs, ...) VendorCall<__VA_ARGS__> ours;
     WARPFOLD_HIP_CALLS(WARPFOLD_DECLARE)
 #undef WARPFOLD_DECLARE
   } own;
@@ -73,7 +73,7 @@ std::shared_ptr<Device> openHipDevice(int ordinal) {
   const char *root = std::getenv("ROCM_PATH");
   const std::string files[] = {"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so",
                                concat(root ? root : "/opt/rocm", "/lib/libamdhip64.so")};
-  return std::make_shared<HipDevice>(DriverLibrary("HIP", files), ordinal);
+  return std::make_shared<HipDevice>(VendorLibrary("HIP runtime", files), ordinal);
 }
 
 } // namespace warpfold

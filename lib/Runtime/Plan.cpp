@@ -14,13 +14,6 @@ std::string describe(const Argument &argument) {
   return toString({argument.element, {argument.shape.begin(), argument.shape.end()}});
 }
 
-bool hasType(const Argument &argument, const TensorType &type) {
-  return argument.element == type.element &&
-         std::ranges::equal(argument.shape, type.shape, [](int64_t given, int64_t declared) {
-           return given >= 0 && (declared == kDynamic || given == declared);
-         });
-}
-
 void checkStrides(const Argument &argument, const Parameter &parameter, size_t index) {
   if (!argument.strides.empty() && argument.strides.size() != argument.shape.size())
     throw Error("argument ", index, " has ", argument.strides.size(), " strides for ",
@@ -96,7 +89,7 @@ void Plan::checkSignature(std::span<const Argument> arguments) const {
                 arguments.size());
   for (size_t index = 0; index < arguments.size(); ++index) {
     const Parameter &parameter = program.parameters[index];
-    if (!hasType(arguments[index], parameter.type))
+    if (!parameter.type.admits(arguments[index].element, arguments[index].shape))
       throw Error("argument ", index, " is ", describe(arguments[index]), ", but @",
                   program.function, " takes ", toString(parameter.type));
     checkStrides(arguments[index], parameter, index);
@@ -113,6 +106,8 @@ void Plan::sizeBuffers(std::span<const Argument> arguments) {
           storageBytes(argument.element, spannedElements(argument.shape, argument.strides));
     } else if (buffer.kind == Buffer::Kind::Result) {
       placements[id].bytes = rowMajorBytes(buffer);
+    } else if (buffer.kind == Buffer::Kind::Constant) {
+      placements[id].bytes = std::ssize(program.constants[buffer.index]);
     }
   }
 }
@@ -160,12 +155,12 @@ void Plan::placeBuffers() {
       const Buffer &buffer = program.buffers[operand.index];
       Placement &placement = placements[operand.index];
       if (buffer.kind == Buffer::Kind::Temporary) {
-        placement.bytes = alignRegion(rowMajorBytes(buffer));
+        placement.bytes = rowMajorBytes(buffer);
         placeTemporary(placement);
       } else if (buffer.kind == Buffer::Kind::Counters) {
-        placement.bytes = alignRegion(rowMajorBytes(buffer));
+        placement.bytes = rowMajorBytes(buffer);
         placement.offset = counterBytes;
-        counterBytes = checkedAdd(counterBytes, placement.bytes);
+        counterBytes = placement.end();
       }
     }
   }
@@ -177,9 +172,9 @@ void Plan::placeTemporary(Placement &placement) {
     return;
   auto next = live.begin();
   for (; next != live.end() && (*next)->offset - placement.offset < placement.bytes; ++next)
-    placement.offset = (*next)->offset + (*next)->bytes;
+    placement.offset = (*next)->end();
   live.insert(next, &placement);
-  temporaryBytes = std::max(temporaryBytes, checkedAdd(placement.offset, placement.bytes));
+  temporaryBytes = std::max(temporaryBytes, placement.end());
 }
 
 } // namespace warpfold

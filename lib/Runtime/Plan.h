@@ -27,6 +27,9 @@ public:
     int64_t offset = 0;
     /// The steps between which it is in use; `firstStep` is -1 if it never is.
     int64_t firstStep = -1, lastStep = -1;
+
+    /// Where the next region can start.
+    int64_t end() const { return alignRegion(checkedAdd(offset, bytes)); }
   };
 
   /// `program` must outlive the plan.

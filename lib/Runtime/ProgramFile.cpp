@@ -35,7 +35,7 @@ auto fields(Is<Launch::Operand> auto &o) { return std::tie(o.isBuffer, o.index);
 auto fields(Is<Launch> auto &l) {
   return std::tie(l.kernel, l.condition, l.workgroups, l.operands);
 }
-auto fields(Is<KernelCode> auto &c) { return std::tie(c.bitcode, c.assembly, c.binary); }
+auto fields(Is<DeviceCode> auto &c) { return std::tie(c.bitcode, c.assembly, c.binary); }
 auto fields(Is<Program> auto &p) {
   return std::tie(p.function, p.target, p.source, p.parameters, p.results, p.expressions, p.checks,
                   p.buffers, p.constants, p.kernels, p.launches, p.code);

@@ -9,6 +9,13 @@ namespace warpfold {
 
 bool TensorType::isStatic() const { return std::ranges::count(shape, kDynamic) == 0; }
 
+bool TensorType::admits(ElementType givenElement, ShapeRef givenShape) const {
+  return givenElement == element &&
+         std::ranges::equal(givenShape, shape, [](int64_t given, int64_t declared) {
+           return given >= 0 && (declared == kDynamic || given == declared);
+         });
+}
+
 std::string toString(const TensorType &type) {
   std::string text;
   for (int64_t extent : type.shape)

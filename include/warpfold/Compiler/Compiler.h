@@ -9,6 +9,9 @@ namespace warpfold {
 /// The target when neither the options nor the source name one.
 inline constexpr std::string_view kDefaultTarget = "sm_90";
 
+/// The longest source that is accepted.
+inline constexpr size_t kMaxSourceBytes = size_t{256} << 20;
+
 struct CompileOptions {
   /// Empty for the module's own `warpfold.target`, or else `kDefaultTarget`.
   std::string target;

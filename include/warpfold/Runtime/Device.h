@@ -30,15 +30,23 @@ struct DeviceInfo {
 /// ones.
 bool canRun(const DeviceInfo &device, std::string_view target);
 
+/// The memory that one buffer argument of a kernel spans.
+struct BufferBounds {
+  uint64_t address = 0, bytes = 0;
+  /// The kernel may read it before waiting for its predecessor.
+  bool isConstant = false;
+};
+
 /// A program's kernels, loaded on a device.
 class Module {
 public:
   virtual ~Module();
 
   /// Queues `Program::kernels[kernel]` on a grid of at least one workgroup. With `overlap` it may
-  /// start before its predecessor on the stream has finished.
+  /// start before its predecessor on the stream has finished. Only the simulator is given
+  /// `buffers`, one for each argument that is a buffer.
   virtual void launch(uint32_t kernel, uint32_t workgroups, std::span<const uint64_t> arguments,
-                      bool overlap, Stream stream) = 0;
+                      std::span<const BufferBounds> buffers, bool overlap, Stream stream) = 0;
 };
 
 /// One GPU, or the simulator: the vendor's calls and nothing else. Every failure throws `Error`,

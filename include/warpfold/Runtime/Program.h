@@ -100,7 +100,7 @@ struct Launch {
 };
 
 /// The kernels in each form that a device loads. A form that was not built is empty.
-struct KernelCode {
+struct DeviceCode {
   /// LLVM bitcode, for the simulator.
   std::string bitcode;
   /// PTX or AMDGCN text.
@@ -128,7 +128,7 @@ struct Program {
   std::vector<std::string> constants;
   std::vector<Kernel> kernels;
   std::vector<Launch> launches;
-  KernelCode code;
+  DeviceCode code;
 };
 
 /// Throws unless every index in `program` is in range and every size is within its limit.

@@ -23,6 +23,8 @@ struct TensorType {
   Shape shape;
 
   bool isStatic() const;
+  /// Whether a tensor of that element type and shape has this type, whose extents may be dynamic.
+  bool admits(ElementType givenElement, ShapeRef givenShape) const;
   bool operator==(const TensorType &) const = default;
 };
 
