@@ -13,3 +13,4 @@ function(warpfold_unit_test name)
 endfunction()
 
 warpfold_unit_test(TargetTest Warpfold LLVMSupport)
+warpfold_unit_test(ReferenceTest Warpfold)
