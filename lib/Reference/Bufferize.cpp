@@ -92,8 +92,11 @@ func::FuncOp buildEntry(func::FuncOp source, const Program &program,
   b.setInsertionPointToStart(body);
   SmallVector<Value> arguments;
   for (auto [type, input] : llvm::zip(source.getArgumentTypes(), inputs)) {
-    Type buffer = MemRefType::get(input.shape(), getElementTypeOrSelf(type));
-    arguments.push_back(toArgument(b, body->addArgument(buffer, b.getLoc()), type));
+    auto bufferType = MemRefType::get(input.shape(), getElementTypeOrSelf(type));
+    // An empty memref has no static strides, and so cannot be passed as a bare pointer.
+    Value buffer = input.size() == 0 ? Value(memref::AllocOp::create(b, bufferType))
+                                     : body->addArgument(bufferType, b.getLoc());
+    arguments.push_back(toArgument(b, buffer, type));
   }
   SmallVector<Value> outputs = func::CallOp::create(b, source, arguments).getResults();
   for (auto [argument, parameter] : llvm::zip(arguments, program.parameters))

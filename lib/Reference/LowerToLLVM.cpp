@@ -106,7 +106,7 @@ LogicalResult lowerToLLVM(ModuleOp module) {
   // This driver does not fold, which would cancel a rounding against the widening after it.
   RewritePatternSet patterns(module.getContext());
   arith::populateExpandBFloat16Patterns(patterns);
-  math::populateExpansionPatterns(patterns, {"clampf"});
+  math::populateExpansionPatterns(patterns, {"clampf", "rsqrt"});
   walkAndApplyPatterns(module, std::move(patterns));
 
   PassManager passes(module.getContext());

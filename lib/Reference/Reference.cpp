@@ -2,6 +2,7 @@
 
 #include "Stages.h"
 #include "warpfold/Compiler/Registration.h"
+#include "warpfold/Compiler/Source.h"
 #include "warpfold/Runtime/Error.h"
 
 #include "mlir/Dialect/Arith/Transforms/BufferizableOpInterfaceImpl.h"
@@ -14,7 +15,6 @@
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 #include "mlir/ExecutionEngine/OptUtils.h"
-#include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "llvm/Support/TargetSelect.h"
@@ -33,6 +33,9 @@ namespace {
 
 /// What upstream's memref lowering calls to allocate.
 constexpr llvm::StringLiteral kAllocate = "_mlir_memref_to_llvm_alloc";
+
+/// What messages call the source.
+constexpr std::string_view kSourceName = "reference";
 
 /// With fewer points than this in its loops, optimizing a program takes longer than running it.
 constexpr int64_t kPointsWorthOptimizing = 1 << 20;
@@ -169,24 +172,14 @@ Code compile(const Program &program, std::span<const HostTensor> inputs) {
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
   context
       .loadDialect<bufferization::BufferizationDialect, linalg::LinalgDialect, scf::SCFDialect>();
-  std::string errors;
-  ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
-      llvm::raw_string_ostream(errors) << "\n" << diagnostic.getLocation() << ": " << diagnostic;
-  });
-  auto require = [&](LogicalResult result) {
-    if (failed(result))
-      throw Error("the reference cannot run this program", errors);
-  };
-
-  OwningOpRef<ModuleOp> module = parseSourceString<ModuleOp>(program.source, &context);
-  require(success(bool(module)));
+  OwningOpRef<ModuleOp> module = parseSource(program.source, kSourceName, context);
+  DiagnosticLog log(context, program.source, kSourceName);
   FailureOr<func::FuncOp> entry = bufferize(*module, program, inputs);
-  require(entry);
+  log.check(entry);
   bool optimize = isWorthOptimizing(*entry, inputs);
   std::vector<std::string> messages = guard(*entry);
-  require(trackErrors(*entry));
-  require(lowerToLLVM(*module));
+  log.check(trackErrors(*entry));
+  log.check(lowerToLLVM(*module));
   return {generateCode(*module, optimize), std::move(messages)};
 }
 
@@ -226,16 +219,18 @@ ExpectedOutput readOutput(std::string name, ElementType element, const Run::Outp
 std::vector<ExpectedOutput> computeReference(const Program &program,
                                              std::span<const HostTensor> inputs) {
   using namespace reference;
-  Code code = reference::compile(program, inputs);
+  Code code;
+  runOnLargeStack([&] { code = reference::compile(program, inputs); });
   auto entry = orThrow(code.engine->lookupPacked(kEntryName));
 
   std::vector<std::vector<uint8_t>> unpacked;
   std::vector<const void *> addresses;
   for (const HostTensor &input : inputs) {
-    static constexpr uint64_t kNothing = 0;
+    if (input.size() == 0)
+      continue;
     const std::vector<uint8_t> &bytes = unpacked.emplace_back(unpack(input));
-    const void *address = bytes.empty() ? input.bytes().data() : (const void *)bytes.data();
-    addresses.push_back(input.size() == 0 ? &kNothing : address);
+    addresses.push_back(bytes.empty() ? static_cast<const void *>(input.bytes().data())
+                                      : bytes.data());
   }
   std::vector<void *> arguments;
   for (const void *&address : addresses)

@@ -27,8 +27,8 @@ inline constexpr llvm::StringLiteral kRound = "warpfold.round";
 mlir::Value call(mlir::ImplicitLocOpBuilder &b, llvm::StringRef name, mlir::ValueRange operands);
 } // namespace host
 
-/// Leaves one function, `kEntryName`, of generics on memrefs. It takes `inputs` as static
-/// row-major memrefs, which it does not write, and returns each output in a buffer of its own.
+/// Leaves one function, `kEntryName`, of generics on memrefs. It takes the `inputs` that are not
+/// empty as static row-major memrefs, and returns each output in a buffer of its own.
 mlir::FailureOr<mlir::func::FuncOp> bufferize(mlir::ModuleOp module, const Program &program,
                                               std::span<const HostTensor> inputs);
 
