@@ -13,9 +13,12 @@ target_link_options(Warpfold PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOU
                     LINKER:-z,defs LINKER:-Bsymbolic)
 
 add_subdirectory(Analysis)
+add_subdirectory(Codegen)
 add_subdirectory(Compiler)
+add_subdirectory(Conversion)
 add_subdirectory(Dialect)
 add_subdirectory(Runtime)
 add_subdirectory(Reference)
+add_subdirectory(Simulator)
 add_subdirectory(Target)
 add_subdirectory(Transforms)

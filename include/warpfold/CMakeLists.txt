@@ -18,5 +18,5 @@ warpfold_tablegen(Dialect/Attributes.td Dialect/Attributes.cpp.inc -gen-attrdef-
 warpfold_tablegen(Dialect/Ops.td Dialect/Ops.h.inc -gen-op-decls)
 warpfold_tablegen(Dialect/Ops.td Dialect/Ops.cpp.inc -gen-op-defs)
 warpfold_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name Transforms)
-warpfold_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Conversion)
+warpfold_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name Lowering)
 add_custom_target(WarpfoldGenerated DEPENDS ${generated})

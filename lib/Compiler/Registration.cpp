@@ -1,6 +1,8 @@
 #include "warpfold/Compiler/Registration.h"
 
 #include "Pipeline.h"
+#include "warpfold/Codegen/Codegen.h"
+#include "warpfold/Conversion/Passes.h"
 #include "warpfold/Dialect/Dialect.h"
 #include "warpfold/Transforms/Passes.h"
 
@@ -25,11 +27,13 @@ void registerDialects(DialectRegistry &registry) {
                   LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
                   tensor::TensorDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
+  registerCodegenTranslations(registry);
 }
 
 void registerPasses() {
   registerCanonicalizer();
   registerCSE();
+  registerConversionPasses();
   registerPipeline();
 }
 

@@ -18,8 +18,44 @@ MatrixUnit mmaSync(unsigned elementBits) {
           {{{Column, 2, 1}, {Row, 2, 8}}, {{Column, 4, 2}, {Row, 8, 1}}}};
 }
 
+/// MFMA 16x16: a lane holds `perLane` neighbouring depths of one row or column, and each row of
+/// 16 lanes holds the next ones.
+MatrixUnit mfma(unsigned elementBits, int64_t perLane) {
+  Digit inLane{Depth, perLane, 1}, across{Depth, 4, perLane};
+  return {elementBits,
+          {{inLane}, {{Row, 16, 1}, across}},
+          {{inLane}, {{Column, 16, 1}, across}},
+          {{{Row, 4, 1}}, {{Column, 16, 1}, {Row, 4, 4}}},
+          MatrixUnit::Family::Mfma};
+}
+
+/// RDNA 3's WMMA 16x16x16, where both halves of the warp hold the whole of each operand.
+MatrixUnit wmmaCopied(unsigned elementBits) {
+  Digit inLane{Depth, 16, 1}, copy{Digit::kCopy, 2, 0};
+  return {elementBits,
+          {{inLane}, {{Row, 16, 1}, copy}},
+          {{inLane}, {{Column, 16, 1}, copy}},
+          {{{Row, 8, 2}}, {{Column, 16, 1}, {Row, 2, 1}}},
+          MatrixUnit::Family::Wmma};
+}
+
+/// RDNA 4's WMMA 16x16x16, where the halves of the warp take turns along the depth, 64 bits each.
+MatrixUnit wmmaShared(unsigned elementBits) {
+  int64_t perTurn = 64 / elementBits;
+  Digits inLane{{Depth, perTurn, 1}};
+  if (perTurn < 8)
+    inLane.push_back({Depth, 8 / perTurn, 2 * perTurn});
+  Digit across{Depth, 2, perTurn};
+  return {elementBits,
+          {inLane, {{Row, 16, 1}, across}},
+          {inLane, {{Column, 16, 1}, across}},
+          {{{Row, 8, 1}}, {{Column, 16, 1}, {Row, 2, 8}}},
+          MatrixUnit::Family::Wmma};
+}
+
 Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPerNs,
-              int64_t threads, int64_t workgroups, int64_t sharedKiB, int64_t maxCluster) {
+              int64_t threads, int64_t workgroups, int64_t sharedKiB, int64_t maxCluster,
+              Fp8Encoding fp8, llvm::StringRef ptx) {
   // The driver keeps 1 KiB of shared memory for each workgroup. Overlap came with clusters.
   return {.name = name,
           .vendor = Vendor::Nvidia,
@@ -34,7 +70,54 @@ Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesP
           .maxCluster = maxCluster,
           .hasOverlap = maxCluster > 1,
           .hasAsyncCopy = true,
-          .matrixUnits = {mmaSync(16), mmaSync(8)}};
+          .matrixUnits = {mmaSync(16), mmaSync(8)},
+          .fp8 = fp8,
+          .triple = "nvptx64-nvidia-cuda",
+          .features = ptx};
+}
+
+constexpr llvm::StringLiteral kAmdTriple = "amdgcn-amd-amdhsa";
+
+/// A multiprocessor is a compute unit: four SIMDs, each with 8 waves and 512 registers a lane.
+Target cdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPerNs,
+            int64_t sharedKiB, std::vector<MatrixUnit> units, Fp8Encoding fp8,
+            LaneExchange exchange) {
+  return {.name = name,
+          .vendor = Vendor::Amd,
+          .warpSize = 64,
+          .multiprocessors = multiprocessors,
+          .memoryBytesPerNs = memoryBytesPerNs,
+          .residentThreads = 2048,
+          .residentWorkgroups = 32,
+          .residentRegisters = 131072,
+          .residentSharedBytes = sharedKiB * 1024,
+          .maxSharedBytes = sharedKiB * 1024,
+          .matrixUnits = std::move(units),
+          .fp8 = fp8,
+          .laneExchange = exchange,
+          .triple = kAmdTriple,
+          .features = "+wavefrontsize64"};
+}
+
+/// A multiprocessor is a workgroup processor: four SIMDs, each with 16 waves and 1536 registers a
+/// lane. One workgroup can use half of its LDS.
+Target rdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPerNs,
+            std::vector<MatrixUnit> units, Fp8Encoding fp8) {
+  return {.name = name,
+          .vendor = Vendor::Amd,
+          .warpSize = 32,
+          .multiprocessors = multiprocessors,
+          .memoryBytesPerNs = memoryBytesPerNs,
+          .residentThreads = 2048,
+          .residentWorkgroups = 32,
+          .residentRegisters = 196608,
+          .residentSharedBytes = 131072,
+          .maxSharedBytes = 65536,
+          .matrixUnits = std::move(units),
+          .fp8 = fp8,
+          .laneExchange = LaneExchange::RowXor,
+          .triple = kAmdTriple,
+          .features = "+wavefrontsize32"};
 }
 
 } // namespace
@@ -47,23 +130,20 @@ const MatrixUnit *Target::findMatrixUnit(unsigned elementBits) const {
 }
 
 llvm::ArrayRef<Target> allTargets() {
+  using enum Fp8Encoding;
+  using enum LaneExchange;
   static const std::vector<Target> targets = {
-      nvidia("sm_80", 108, 1800, 2048, 32, 164, 1),   // A100
-      nvidia("sm_86", 84, 850, 1536, 16, 100, 1),     // RTX 3090 Ti
-      nvidia("sm_89", 128, 930, 1536, 24, 100, 1),    // RTX 4090
-      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16),  // H100
-      nvidia("sm_100", 148, 7000, 2048, 32, 228, 16), // B200
-      nvidia("sm_120", 170, 1650, 1536, 24, 100, 8),  // RTX 5090
-      {.name = "gfx942",                              // MI300X
-       .vendor = Vendor::Amd,
-       .warpSize = 64,
-       .multiprocessors = 304,
-       .memoryBytesPerNs = 4300,
-       .residentThreads = 2048,
-       .residentWorkgroups = 32,
-       .residentRegisters = 131072,
-       .residentSharedBytes = 65536,
-       .maxSharedBytes = 65536},
+      nvidia("sm_80", 108, 1800, 2048, 32, 164, 1, None, "+ptx78"),              // A100
+      nvidia("sm_86", 84, 850, 1536, 16, 100, 1, None, "+ptx78"),                // RTX 3090 Ti
+      nvidia("sm_89", 128, 930, 1536, 24, 100, 1, Ocp, "+ptx81"),                // RTX 4090
+      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81"),              // H100
+      nvidia("sm_100", 148, 7000, 2048, 32, 228, 16, Ocp, "+ptx86"),             // B200
+      nvidia("sm_120", 170, 1650, 1536, 24, 100, 8, Ocp, "+ptx87"),              // RTX 5090
+      cdna("gfx90a", 110, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None, RowRotate), // half an MI250X
+      cdna("gfx942", 304, 4300, 64, {mfma(16, 4), mfma(8, 8)}, Fnuz, RowRotate), // MI300X
+      cdna("gfx950", 256, 6500, 160, {mfma(16, 8), mfma(8, 16)}, Ocp, RowSwap),  // MI355X
+      rdna("gfx1100", 48, 860, {wmmaCopied(16), wmmaCopied(8)}, None),           // RX 7900 XTX
+      rdna("gfx1201", 32, 590, {wmmaShared(16), wmmaShared(8)}, Ocp),            // RX 9070 XT
   };
   return targets;
 }

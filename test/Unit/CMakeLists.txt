@@ -14,3 +14,5 @@ endfunction()
 
 warpfold_unit_test(TargetTest Warpfold LLVMSupport)
 warpfold_unit_test(ReferenceTest Warpfold)
+warpfold_unit_test(DeviceOpsTest Warpfold LLVMSupport)
+warpfold_unit_test(SimulatorTest Warpfold LLVMSupport)

@@ -34,6 +34,9 @@ struct GeneratedCode {
   std::vector<KernelUsage> kernels;
 };
 
+/// Registers the GPUs' and the host's back ends with LLVM, once, from any thread.
+void initializeBackEnds();
+
 /// Adds what `generateCode` needs of a context.
 void registerCodegenTranslations(mlir::DialectRegistry &registry);
 

@@ -13,7 +13,8 @@ def ExpandArithmeticPass : Pass<"warpfold-expand-arithmetic", "::mlir::gpu::GPUM
     Example: `test/Conversion/expand-arithmetic.mlir`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
-                           "::mlir::math::MathDialect", "::mlir::vector::VectorDialect"];
+                           "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+                           "::mlir::vector::VectorDialect"];
 }
 
 def LowerToLLVMPass : Pass<"warpfold-lower-to-llvm", "::mlir::gpu::GPUModuleOp"> {
@@ -25,8 +26,7 @@ def LowerToLLVMPass : Pass<"warpfold-lower-to-llvm", "::mlir::gpu::GPUModuleOp">
     Example: `test/Conversion/nvidia.mlir`.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-                           "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect",
-                           "::mlir::ROCDL::ROCDLDialect"];
+                           "::mlir::LLVM::LLVMDialect"];
 }
 
 #endif

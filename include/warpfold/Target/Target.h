@@ -11,6 +11,21 @@ namespace warpfold {
 
 enum class Vendor { Nvidia, Amd };
 
+/// The 8-bit floats that an instruction widens: E4M3FN and E5M2, or E4M3FNUZ and E5M2FNUZ.
+enum class Fp8Encoding { None, Ocp, Fnuz };
+
+/// How the lanes of a warp read each other's registers. AMD's come in rows of 16 lanes.
+enum class LaneExchange {
+  /// `shfl.sync`, for any pattern.
+  Shuffle,
+  /// DPP rotations and mirrors within a row, and the LDS crossbar between rows.
+  RowRotate,
+  /// The same within a row, and `v_permlane16_swap` and `v_permlane32_swap` between rows.
+  RowSwap,
+  /// DPP's `row_xmask` within a row, and `v_permlanex16` between rows.
+  RowXor
+};
+
 /// One matrix instruction: accumulator[row, column] += lhs[row, depth] * rhs[column, depth].
 struct MatrixUnit {
   /// The loops that the fragments' layouts step along.
@@ -19,6 +34,9 @@ struct MatrixUnit {
   /// 16 stands for f16 and bf16 into f32, and 8 for i8 into i32.
   unsigned elementBits;
   Layout lhs, rhs, accumulator;
+
+  enum class Family { MmaSync, Mfma, Wmma };
+  Family family = Family::MmaSync;
 };
 
 /// What the compiler knows of one chip. Code asks for these facts, never for a chip's name.
@@ -42,6 +60,12 @@ struct Target {
   /// Whether `warpfold.copy_async` exists.
   bool hasAsyncCopy = false;
   std::vector<MatrixUnit> matrixUnits;
+
+  Fp8Encoding fp8 = Fp8Encoding::None;
+  LaneExchange laneExchange = LaneExchange::Shuffle;
+  /// LLVM's names for the triple and for features beyond the chip's own. On NVIDIA that is the
+  /// oldest PTX version that serves, so that old drivers load it.
+  llvm::StringRef triple, features;
 
   const MatrixUnit *findMatrixUnit(unsigned elementBits) const;
 };

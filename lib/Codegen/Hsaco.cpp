@@ -1,0 +1,89 @@
+#include "Steps.h"
+
+#include "lld/Common/Driver.h"
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/Object/ELF.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <mutex>
+
+LLD_HAS_DRIVER(elf)
+
+/// Stands in for the calls of lld that CMakeLists.txt lists.
+extern "C" void warpfoldDoNothing() {}
+
+using namespace llvm;
+
+namespace warpfold {
+namespace {
+
+/// Reads the metadata note that the runtime launches kernels by.
+Expected<std::vector<KernelUsage>> readUsage(StringRef hsaco) {
+  auto file = object::ELF64LEFile::create(hsaco);
+  if (!file)
+    return file.takeError();
+  msgpack::Document metadata;
+  for (const auto &section : cantFail(file->sections())) {
+    if (section.sh_type != ELF::SHT_NOTE)
+      continue;
+    llvm::Error error = llvm::Error::success();
+    for (auto note : file->notes(section, error))
+      if (note.getType() == ELF::NT_AMDGPU_METADATA)
+        metadata.readFromBlob(note.getDescAsStringRef(section.sh_addralign), /*Multi=*/false);
+    if (error)
+      return error;
+  }
+  std::vector<KernelUsage> kernels;
+  for (auto &node : metadata.getRoot().getMap(true)["amdhsa.kernels"].getArray(true)) {
+    auto &kernel = node.getMap();
+    kernels.push_back({kernel[".name"].getString().str(),
+                       static_cast<int64_t>(kernel[".vgpr_count"].getUInt()),
+                       static_cast<int64_t>(kernel[".private_segment_fixed_size"].getUInt())});
+  }
+  return kernels;
+}
+
+} // namespace
+
+Expected<Binary> linkHsaco(StringRef object) {
+  // lld works only on files.
+  SmallString<128> input, output;
+  FileRemover removeInput, removeOutput;
+  for (auto [path, remover] :
+       {std::pair{&input, &removeInput}, std::pair{&output, &removeOutput}}) {
+    if (std::error_code error = sys::fs::createTemporaryFile("warpfold", "o", *path))
+      return createStringError("cannot make a temporary file for the linker: " + error.message());
+    remover->setFile(*path);
+  }
+  llvm::Error error = writeToOutput(input, [&](raw_ostream &stream) {
+    stream << object;
+    return llvm::Error::success();
+  });
+  if (error)
+    return error;
+
+  {
+    // lld keeps its state in globals.
+    static std::mutex mutex;
+    std::lock_guard lock(mutex);
+    std::string log;
+    raw_string_ostream stream(log);
+    lld::Result result = lld::lldMain(
+        {"ld.lld", "-shared", "--no-undefined", "--threads=1", input.c_str(), "-o", output.c_str()},
+        stream, stream, {{lld::Gnu, &lld::elf::link}});
+    if (result.retCode != 0)
+      return createStringError("cannot link the code object: " + log);
+  }
+
+  auto linked = MemoryBuffer::getFile(output);
+  if (!linked)
+    return createFileError(output, linked.getError());
+  auto kernels = readUsage((*linked)->getBuffer());
+  if (!kernels)
+    return kernels.takeError();
+  return Binary{(*linked)->getBuffer().str(), std::move(*kernels)};
+}
+
+} // namespace warpfold

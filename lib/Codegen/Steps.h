@@ -1,0 +1,34 @@
+// The steps of `generateCode`.
+#pragma once
+
+#include "warpfold/Codegen/Codegen.h"
+#include "warpfold/Target/Target.h"
+
+#include "llvm/Support/Error.h"
+
+namespace llvm {
+class Module;
+class TargetMachine;
+} // namespace llvm
+
+namespace warpfold {
+
+/// Defines the math functions that `module` calls, if there are any.
+llvm::Error linkMathLibrary(llvm::Module &module);
+
+/// Sets LLVM's global options. Called once, before anything is compiled.
+void configureOptimizer();
+void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+
+struct Binary {
+  std::string bytes;
+  std::vector<KernelUsage> kernels;
+};
+
+/// Why no cubin can be made for `target` on this machine. Empty if one can.
+std::string missingAssembler(const Target &target);
+llvm::Expected<Binary> assembleCubin(const std::string &ptx, const Target &target);
+
+llvm::Expected<Binary> linkHsaco(llvm::StringRef object);
+
+} // namespace warpfold

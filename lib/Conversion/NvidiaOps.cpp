@@ -1,0 +1,183 @@
+#include "VendorOps.h"
+
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+/// One volatile PTX instruction, which LLVM keeps in order with all others like it. The simulator
+/// knows these by their opcodes.
+Value ptx(CodeBuilder &b, const Twine &instruction, const Twine &constraints,
+          ValueRange operands = {}, Type result = {}) {
+  return b
+      .make<LLVM::InlineAsmOp>(result, operands, instruction.str(), constraints.str(),
+                               /*has_side_effects=*/true, /*is_align_stack=*/false,
+                               LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr())
+      .getRes();
+}
+
+Type structOf(VectorType type) {
+  return LLVM::LLVMStructType::getLiteral(
+      type.getContext(), SmallVector<Type>(type.getNumElements(), type.getElementType()));
+}
+
+Value structToVector(CodeBuilder &b, Value fields, VectorType type) {
+  Value vector = b.make<LLVM::PoisonOp>(type);
+  for (int64_t i = 0; i < type.getNumElements(); ++i)
+    vector =
+        b.make<LLVM::InsertElementOp>(vector, b.make<LLVM::ExtractValueOp>(fields, i), b.i32(i));
+  return vector;
+}
+
+/// The 32-bit registers that hold `vector`, each as `type`.
+SmallVector<Value> registersOf(CodeBuilder &b, Value vector, Type type) {
+  auto from = cast<VectorType>(vector.getType());
+  int64_t count = from.getNumElements() * from.getElementTypeBitWidth() / 32;
+  Value words = b.repack(vector, VectorType::get(count, type.isF32() ? type : b.getI32Type()));
+  SmallVector<Value> registers;
+  for (int64_t i = 0; i < count; ++i)
+    registers.push_back(b.repack(b.make<LLVM::ExtractElementOp>(words, b.i32(i)), type));
+  return registers;
+}
+
+/// Never `.nc`: ptxas moves such loads across `griddepcontrol.wait`.
+Value streamLoad(CodeBuilder &b, StreamLoadOp op) {
+  auto load = [&](const Twine &rest, const Twine &results, Type type) {
+    return ptx(b, "ld.global.L1::no_allocate.L2::128B." + rest, results + ",l", op.getAddress(),
+               type);
+  };
+  if (auto vector = dyn_cast<VectorType>(op.getType())) {
+    Value fields = vector.getNumElements() == 4
+                       ? load("v4.b32 {$0, $1, $2, $3}, [$4];", "=r,=r,=r,=r", structOf(vector))
+                       : load("v2.b32 {$0, $1}, [$2];", "=r,=r", structOf(vector));
+    return structToVector(b, fields, vector);
+  }
+  unsigned bits = op.getType().getIntOrFloatBitWidth();
+  if (bits == 8)
+    return b.make<LLVM::TruncOp>(op.getType(), load("u8 $0, [$1];", "=h", b.getI16Type()));
+  return load("b" + Twine(bits) + " $0, [$1];", bits == 16 ? "=h" : "=r", op.getType());
+}
+
+void copyAsync(CodeBuilder &b, CopyAsyncOp op) {
+  ptx(b, "cp.async.cg.shared.global.L2::128B [$0], [$1], 16;", "l,l,~{memory}",
+      {op.getDestination(), op.getSource()});
+}
+
+void clusterBarrier(CodeBuilder &b, ClusterBarrierOp op) {
+  UnitAttr aligned = b.getUnitAttr();
+  if (op.getRelaxed())
+    b.make<NVVM::ClusterArriveRelaxedOp>(aligned);
+  else
+    b.make<NVVM::ClusterArriveOp>(aligned);
+  b.make<NVVM::ClusterWaitOp>(aligned);
+}
+
+Value clusterLoad(CodeBuilder &b, ClusterLoadOp op) {
+  auto type = LLVM::LLVMPointerType::get(
+      b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::SharedCluster));
+  Value address = b.make<NVVM::MapaOp>(type, op.getAddress(), op.getRank());
+  return b.make<LLVM::LoadOp>(op.getType(), address, /*alignment=*/4);
+}
+
+/// Inline, because LLVM drops the ordering of an `atomicrmw`.
+Value arrive(CodeBuilder &b, ArriveOp op) {
+  Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
+  Value before = ptx(b, "atom.acq_rel.gpu.global.inc.u32 $0, [$1], $2;", "=r,l,r,~{memory}",
+                     {op.getCounter(), last}, b.getI32Type());
+  return b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, before, last);
+}
+
+class NvidiaOps : public VendorOps {
+  void registerDialect(DialectRegistry &registry) const override {
+    registry.insert<NVVM::NVVMDialect>();
+  }
+
+  void markKernel(CodeBuilder &b, LLVM::LLVMFuncOp function,
+                  ResourcesAttr resources) const override {
+    using NVVM::NVVMDialect;
+    auto alongX = [&](int64_t size) {
+      return b.getDenseI32ArrayAttr({static_cast<int32_t>(size), 1, 1});
+    };
+    function->setAttr(NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
+    function->setAttr(NVVMDialect::getReqntidAttrName(), alongX(resources.getThreads()));
+    function->setAttr(NVVMDialect::getMinctasmAttrName(),
+                      b.getIntegerAttr(b.getI32Type(), resources.getResidents()));
+    if (resources.getCluster() > 1)
+      function->setAttr(NVVMDialect::getClusterDimAttrName(), alongX(resources.getCluster()));
+  }
+
+  Value threadId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+    return b.make<NVVM::ThreadIdXOp>(b.getI32Type(), range);
+  }
+  Value workgroupId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+    return b.make<NVVM::BlockIdXOp>(b.getI32Type(), range);
+  }
+
+  Value shuffle(CodeBuilder &b, gpu::ShuffleOp op, Value value, const Lanes &) const override {
+    using gpu::ShuffleMode;
+    ShuffleMode mode = op.getMode();
+    NVVM::ShflKind kind = mode == ShuffleMode::XOR    ? NVVM::ShflKind::bfly
+                          : mode == ShuffleMode::UP   ? NVVM::ShflKind::up
+                          : mode == ShuffleMode::DOWN ? NVVM::ShflKind::down
+                                                      : NVVM::ShflKind::idx;
+    Value everyLane = b.i32(-1), bound = b.i32(mode == ShuffleMode::UP ? 0 : 31);
+    return b.make<NVVM::ShflOp>(value.getType(), everyLane, value, op.getOffset(), bound, kind,
+                                UnitAttr());
+  }
+
+  Value mma(CodeBuilder &b, MmaOp op, const MatrixUnit &unit) const override {
+    using NVVM::MMATypes;
+    Type element = op.getLhs().getType().getElementType();
+    MMATypes kind = element.isF16()    ? MMATypes::f16
+                    : element.isBF16() ? MMATypes::bf16
+                                       : MMATypes::s8;
+    Type word = element.isF16() ? Type(VectorType::get(2, element)) : b.getI32Type();
+    std::optional<NVVM::MMAIntOverflow> overflow;
+    if (kind == MMATypes::s8)
+      overflow = NVVM::MMAIntOverflow::wrapped;
+    VectorType type = op.getType();
+    SmallVector<Value> lhs = registersOf(b, op.getLhs(), word);
+    SmallVector<Value> rhs = registersOf(b, op.getRhs(), word);
+    SmallVector<Value> sums = registersOf(b, op.getAccumulator(), type.getElementType());
+    Value fields = b.make<NVVM::MmaOp>(
+        structOf(type), lhs, rhs, sums,
+        ArrayRef<int64_t>{16, 8, unit.lhs.tileSize(MatrixUnit::Depth)}, std::nullopt, overflow,
+        std::array{kind, kind}, std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+    return structToVector(b, fields, type);
+  }
+
+  Value lower(CodeBuilder &b, Operation *op) const override {
+    Value result;
+    llvm::TypeSwitch<Operation *>(op)
+        .Case([&](gpu::BarrierOp) { b.make<NVVM::Barrier0Op>(); })
+        .Case([&](StreamLoadOp load) { result = streamLoad(b, load); })
+        .Case([&](PrefetchOp prefetch) {
+          ptx(b, "prefetch.global.L2 [$0];", "l", prefetch.getAddress());
+        })
+        .Case([&](CopyAsyncOp copy) { copyAsync(b, copy); })
+        // LLVM's intrinsics for these waits do not stop its back end from sinking loads past them.
+        .Case([&](CommitCopiesOp) { ptx(b, "cp.async.commit_group;", "~{memory}"); })
+        .Case([&](AwaitCopiesOp await) {
+          ptx(b, "cp.async.wait_group $0;", "n,~{memory}", b.i32(await.getPending()));
+        })
+        .Case([&](ReleaseNextOp) { ptx(b, "griddepcontrol.launch_dependents;", ""); })
+        .Case([&](AwaitPreviousOp) { ptx(b, "griddepcontrol.wait;", "~{memory}"); })
+        .Case([&](ClusterBarrierOp barrier) { clusterBarrier(b, barrier); })
+        .Case([&](ClusterLoadOp load) { result = clusterLoad(b, load); })
+        .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .DefaultUnreachable("a device op has no NVIDIA lowering");
+    return result;
+  }
+};
+
+} // namespace
+
+const VendorOps &nvidiaOps() {
+  static const NvidiaOps ops;
+  return ops;
+}
+
+} // namespace warpfold
