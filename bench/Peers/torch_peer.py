@@ -109,6 +109,15 @@ class Bench:
             device.append(start.elapsed_time(end) / 1e3 / calls)
         return Timing(device, host, calls, total_bytes)
 
+    def tidy(self) -> bool:
+        """Leaves the GPU's memory to the other workers. False if a fault has cost the context."""
+        try:
+            self.synchronize()
+            self.torch.cuda.empty_cache()
+        except RuntimeError:
+            return False
+        return True
+
     def synchronize(self) -> None:
         if self.device == "cuda":
             self.torch.cuda.synchronize()
@@ -121,22 +130,20 @@ class Bench:
 
 
 def serve(connection: Connection, device: str, lock_path: str) -> None:
-    """Answers each request with a result, or with the message of an error."""
+    """Answers each request with a result or an error's message, and with whether it can go on."""
     bench = None
     while True:
         method, arguments = connection.recv()
         try:
             bench = bench or Bench(device, lock_path)
             answer = getattr(bench, method)(*arguments)
-            # Leaves the GPU's memory to the other workers.
-            bench.torch.cuda.empty_cache()
-            connection.send(answer)
         except Exception as error:
-            connection.send(f"{type(error).__name__}: {error}"[:500])
+            answer = f"{type(error).__name__}: {error}"[:500]
+        connection.send((answer, bench is not None and bench.tidy()))
 
 
 class Worker:
-    """A process with a `Bench`. One that fails is replaced, as its GPU context may be lost."""
+    """A process with a `Bench`. One that hangs, dies or loses the GPU is replaced."""
 
     def __init__(self, device: str, lock_path: str, timeout: float) -> None:
         self.arguments, self.timeout = (device, lock_path), timeout
@@ -150,11 +157,13 @@ class Worker:
             theirs.close()
         try:
             self.connection.send((method, arguments))
-            is_answered = self.connection.poll(self.timeout)
-            answer = self.connection.recv() if is_answered else f"no result in {self.timeout} s"
+            if self.connection.poll(self.timeout):
+                answer, is_sound = self.connection.recv()
+            else:
+                answer, is_sound = f"no result in {self.timeout} s", False
         except (EOFError, OSError):
-            answer = "the worker process died"
-        if isinstance(answer, str):
+            answer, is_sound = "the worker process died", False
+        if not is_sound:
             self.stop()
         return answer
 
