@@ -7,4 +7,5 @@ add_test(NAME lit COMMAND ${run_lit})
 add_custom_target(check-lit COMMAND ${run_lit} USES_TERMINAL)
 
 add_subdirectory(Unit)
+add_subdirectory(Runtime)
 add_subdirectory(Fuzz)

@@ -54,7 +54,7 @@ public:
         context(allDialects(), MLIRContext::Threading::DISABLED), log(context, text, name),
         module(parseSource(text, name, context)) {
     runThrough("normalize");
-    declareConstants();
+    annotateArguments();
   }
 
   Compilation compile() {
@@ -101,13 +101,26 @@ private:
     return *functions.begin();
   }
 
-  void declareConstants() {
+  void annotate(unsigned position, StringRef name, Attribute value) {
     func::FuncOp function = host();
-    for (unsigned position : options.constantArguments) {
-      if (position >= function.getNumArguments())
-        throw Error("argument ", position, " cannot be constant: @", function.getName().str(),
-                    " has only ", function.getNumArguments(), ", counted from 0");
-      function.setArgAttr(position, kConstantAttr, UnitAttr::get(&context));
+    if (position >= function.getNumArguments())
+      throw Error("there is no argument ", position, ": @", function.getName().str(), " has ",
+                  function.getNumArguments(), ", counted from 0");
+    NamedAttribute attribute(StringAttr::get(&context, name), value);
+    log.check(
+        attribute.getNameDialect()->verifyRegionArgAttribute(function, 0, position, attribute));
+    function.setArgAttr(position, name, value);
+  }
+
+  void annotateArguments() {
+    Builder builder(&context);
+    for (unsigned position : options.constantArguments)
+      annotate(position, kConstantAttr, builder.getUnitAttr());
+    for (const auto &[position, strides, alignment] : options.layouts) {
+      if (!strides.empty())
+        annotate(position, kStridesAttr, builder.getDenseI64ArrayAttr(strides));
+      if (alignment)
+        annotate(position, kAlignmentAttr, builder.getI64IntegerAttr(alignment));
     }
   }
 

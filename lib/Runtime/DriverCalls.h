@@ -1,5 +1,5 @@
 // The parts of the CUDA driver and of HIP that the runtime uses, declared here so that it builds
-// with neither installed. test/Unit/DriverHeadersTest.cpp compares them with the vendors' headers.
+// with neither installed. test/Runtime/DriverHeaders.cpp compares them with the vendors' headers.
 #pragma once
 
 #include "warpfold/Runtime/Device.h"

@@ -99,12 +99,12 @@ public:
     return {own.memory.get(), own.bytes};
   }
 
-  void enqueue(Stream stream, Workspace workspace) {
+  void enqueue(Stream stream, Workspace workspace, bool waitFirst) {
     if (workspace.data)
       bindWorkspace(workspace);
 
     // A kernel may read a constant argument before it waits, so it must not overlap the copy.
-    bool mayOverlap = true;
+    bool mayOverlap = !waitFirst;
     for (const Staged &copy : staged) {
       if (copy.isRead) {
         device->copy(addresses[copy.buffer], copy.original, copy.bytes, stream);
@@ -242,7 +242,7 @@ std::vector<TensorType> Executable::resultTypes(std::span<const Argument> argume
 }
 
 void Executable::launch(std::span<const Argument> arguments, std::span<void *const> results,
-                        Stream stream, Workspace workspace) {
+                        Stream stream, Workspace workspace, bool waitFirst) {
   std::lock_guard lock(state->mutex);
   size_t needed = state->prepare(arguments, results);
   if (needed && !workspace.data)
@@ -251,7 +251,7 @@ void Executable::launch(std::span<const Argument> arguments, std::span<void *con
     throw Error("the workspace has ", workspace.bytes, " bytes, but this launch needs ", needed);
   if (reinterpret_cast<uintptr_t>(workspace.data) % kRegionAlignment)
     throw Error("the workspace must be aligned to ", kRegionAlignment, " bytes");
-  state->enqueue(stream, workspace);
+  state->enqueue(stream, workspace, waitFirst);
 }
 
 size_t Executable::workspaceBytes(std::span<const Argument> arguments,

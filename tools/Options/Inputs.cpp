@@ -13,9 +13,6 @@
 namespace warpfold {
 namespace {
 
-/// A program holds its source, its constants once more, and its code.
-constexpr size_t kMaxProgramBytes = 4 * kMaxSourceBytes;
-
 uint64_t parseElement(ElementType type, std::string_view text) {
   auto parse = [&](auto &number) {
     auto [end, error] = std::from_chars(text.begin(), text.end(), number);

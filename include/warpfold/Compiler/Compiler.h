@@ -12,6 +12,15 @@ inline constexpr std::string_view kDefaultTarget = "sm_90";
 /// The longest source that is accepted.
 inline constexpr size_t kMaxSourceBytes = size_t{256} << 20;
 
+/// How an argument lies in memory, in place of what the source says.
+struct ArgumentLayout {
+  unsigned position = 0;
+  /// In elements, each perhaps `kDynamic`. Empty to leave them as they are.
+  Shape strides;
+  /// In bytes. Zero to leave it as it is.
+  int64_t alignment = 0;
+};
+
 struct CompileOptions {
   /// Empty for the module's own `warpfold.target`, or else `kDefaultTarget`.
   std::string target;
@@ -28,6 +37,7 @@ struct CompileOptions {
   bool overlap = true;
   /// Positions of arguments to declare `warpfold.constant`.
   std::vector<unsigned> constantArguments;
+  std::vector<ArgumentLayout> layouts;
   /// Leave out the GPU's machine code, which takes most of the time.
   bool simulatorOnly = false;
   /// Fill `Compilation::stages`.

@@ -45,8 +45,11 @@ public:
   ///
   /// Without a `workspace`, the executable keeps one for each stream and each capture, which is
   /// allocated by the first launch there and again only if a later one needs more.
+  ///
+  /// With `waitFirst`, nothing starts before the stream's earlier work has ended, so that work may
+  /// write even the arguments that are declared constant.
   void launch(std::span<const Argument> arguments, std::span<void *const> results,
-              Stream stream = nullptr, Workspace workspace = {});
+              Stream stream = nullptr, Workspace workspace = {}, bool waitFirst = false);
 
   /// The size of the workspace that this launch needs.
   size_t workspaceBytes(std::span<const Argument> arguments, std::span<void *const> results);

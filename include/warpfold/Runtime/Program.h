@@ -134,6 +134,9 @@ struct Program {
 /// Throws unless every index in `program` is in range and every size is within its limit.
 void validate(const Program &program);
 
+/// The longest program file that is read.
+inline constexpr size_t kMaxProgramBytes = size_t{4} << 30;
+
 /// The bytes of a program file; docs/formats.md has the layout.
 std::string serialize(const Program &program);
 
