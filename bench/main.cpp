@@ -15,17 +15,17 @@ using namespace warpfold::bench;
 
 namespace {
 
-constexpr char kDescription[] = R"(Checks and times programs beside their peers, or tunes them.
-Here --strategy also takes a list or `all`, the default. Each --schedule is timed by itself, with
-`;` between the schedules of a program's kernels. --tuning adds a contender named `tuned`.
-Flags that start with --benchmark_ go to Google Benchmark.)";
+constexpr char kDescription[] = "Checks and times programs beside their peers, or tunes them.\n"
+                                "Flags that start with --benchmark_ go to Google Benchmark.";
 
 struct Flags {
   std::vector<std::string> files, inputs, filters, overrides, benchmarkArguments;
   CaseQuery query;
   std::string types, orders, print, blas;
   std::string device = "auto", mode = "graph", peers = "all";
-  CompileOptions compile{.strategy = "all"};
+  std::string strategies = "all", tuningPath;
+  std::vector<std::string> schedules;
+  CompileOptions compile;
   int64_t jobs = 0;
   bool tunes = false;
   TuneOptions tune;
@@ -42,6 +42,11 @@ void addFlags(CommandLine &line, Flags &flags) {
   line.add("--type", flags.types, "Short for --axis type=...: f16, bf16 or f32");
   line.add("--order", flags.orders, "Short for --axis order=...: weights stored nk or kn");
   line.add("--print", flags.print, "Run nothing, and print the names, mlir, cases or candidates");
+  line.add("--strategy", flags.strategies,
+           "all, or some of auto, warp-reduction and vector-distribute");
+  line.add("--schedule", flags.schedules,
+           "Also time this schedule; put ; between those of several kernels");
+  line.add("--tuning", flags.tuningPath, "Also time the schedules of this tuning file");
   line.add("--device", flags.device, "auto, cuda, hip or sim");
   line.add("--mode", flags.mode, "graph (calls back to back) or isolated (one call, L2 flushed)");
   line.add("--peers", flags.peers, "all, none, or some of blas, cub and read");
@@ -100,12 +105,11 @@ std::vector<Case> chooseCases(Flags flags) {
   return cases;
 }
 
-std::vector<Variant> chooseVariants(const CompileOptions &given) {
+std::vector<Variant> chooseVariants(const Flags &flags) {
   const std::vector<std::string> all{"auto", "warp-reduction", "vector-distribute"};
-  std::vector<std::string> strategies = given.strategy == "all" ? all : split(given.strategy, ',');
-  CompileOptions plain = given;
-  plain.schedules.clear();
-  plain.tuning.clear();
+  std::vector<std::string> strategies =
+      flags.strategies == "all" ? all : split(flags.strategies, ',');
+  CompileOptions plain = flags.compile;
 
   std::vector<Variant> variants;
   for (const std::string &strategy : strategies) {
@@ -114,13 +118,13 @@ std::vector<Variant> chooseVariants(const CompileOptions &given) {
     variants.back().options.strategy = strategy;
   }
   plain.strategy = strategies[0];
-  for (size_t i = 0; i < given.schedules.size(); ++i) {
+  for (size_t i = 0; i < flags.schedules.size(); ++i) {
     variants.push_back({concat("schedule-", i + 1), plain});
-    variants.back().options.schedules = split(given.schedules[i], ';');
+    variants.back().options.schedules = split(flags.schedules[i], ';');
   }
-  if (!given.tuning.empty()) {
+  if (!flags.tuningPath.empty()) {
     variants.push_back({"tuned", plain});
-    variants.back().options.tuning = given.tuning;
+    variants.back().options.tuning = readTuning(flags.tuningPath);
   }
   return variants;
 }
@@ -129,7 +133,7 @@ void print(const Flags &flags, const std::vector<Case> &cases) {
   requireOneOf("--print", flags.print, {"names", "mlir", "cases", "candidates"});
   if (flags.print == "candidates") {
     ThreadPool pool(flags.jobs);
-    return printCandidates(pool, cases, chooseVariants(flags.compile)[0].options);
+    return printCandidates(pool, cases, chooseVariants(flags)[0].options);
   }
   for (const Case &one : cases) {
     std::string separator = &one == cases.data() ? "" : "\n// -----\n\n";
@@ -160,7 +164,7 @@ int runCases(const CommandLine &line, Flags &flags, const std::vector<Case> &cas
     requireOneOf("--peers", peer, all);
 
   Rig rig = openRig(line, flags);
-  RunOptions options{.variants = chooseVariants(flags.compile),
+  RunOptions options{.variants = chooseVariants(flags),
                      .timesReader = std::ranges::count(peers, "read") > 0,
                      .benchmarkArguments = flags.benchmarkArguments};
   if (std::ranges::count(peers, "blas"))
@@ -179,7 +183,7 @@ int tune(const CommandLine &line, Flags &flags, const std::vector<Case> &cases) 
     throw Error("--tune-budget must be above 0 seconds and at most a day");
   return supervise(cases, [&](size_t first, const BeginCase &begin) {
     Rig rig = openRig(line, flags);
-    Variant base = chooseVariants(flags.compile)[0];
+    Variant base = chooseVariants(flags)[0];
     ThreadPool pool(flags.jobs);
     return tuneCases(rig, pool, cases, first, base, flags.tune, begin) ? 0 : 1;
   });

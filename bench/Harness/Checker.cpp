@@ -33,7 +33,6 @@ void loosen(ExpectedOutput &output) {
 
 Checker::Checker(const Case &benchCase, const Program &signature,
                  std::span<const HostTensor> inputs) {
-  reference.origin = "the reference";
   std::vector<Run> steps;
   if (const auto &loop = benchCase.sampledLoop) {
     int64_t stepElements = elementCount(signature.results[0].shape) / loop->extent;
@@ -61,7 +60,9 @@ Checker::Checker(const Case &benchCase, const Program &signature,
         axis ? Selection::along(inputs[i].shape(), *axis, steps).gather(inputs[i]) : inputs[i]);
     sample.parameters[i].type = sampleInputs.back().type();
   }
-  reference = {{picked}, computeReference(sample, sampleInputs), "a sample of the reference"};
+  reference = {{picked},
+               computeReference(sample, sampleInputs),
+               "\n  (the positions are within a sample of the result)"};
 }
 
 void Checker::Expectation::check(const Workload &workload) const {
@@ -69,7 +70,7 @@ void Checker::Expectation::check(const Workload &workload) const {
   for (size_t i = 0; i < selections.size(); ++i)
     actual.push_back(workload.readOutput(i, selections[i]));
   if (auto mismatch = findMismatch(actual, outputs))
-    throw Error("the result differs from ", origin, ": ", *mismatch);
+    throw Error(*mismatch, note);
 }
 
 void Checker::check(const Workload &workload, const std::string &contender, bool isPeer) {
@@ -89,8 +90,14 @@ void Checker::check(const Workload &workload, const std::string &contender, bool
   int64_t elements = elementCount(workload.outputType(0).shape);
   Selection picked = Selection::along({elements}, 0, spreadRuns(elements, kComparedElements));
   ExpectedOutput output{"result 0", workload.readOutput(0, picked), {}};
+  // No sampled case has a NaN in its result, so one is the poison that was there before.
+  for (int64_t i = 0; i < output.values.size(); ++i)
+    if (std::isnan(output.values.get(i)))
+      throw Error("part of the result is NaN, or was never written");
   loosen(output);
-  firstPassed = {{picked}, {std::move(output)}, "that of " + contender};
+  firstPassed = {{picked},
+                 {std::move(output)},
+                 concat("\n  (the reference here is a sample of what ", contender, " gave)")};
 }
 
 } // namespace warpfold::bench

@@ -22,8 +22,8 @@ private:
   struct Expectation {
     std::vector<Selection> selections;
     std::vector<ExpectedOutput> outputs;
-    /// Where the values come from, for messages.
-    std::string origin;
+    /// Ends the message of a mismatch.
+    std::string note;
 
     void check(const Workload &workload) const;
   };

@@ -36,7 +36,7 @@ public:
   }
 
   void open() override {
-    library.emplace(path.empty() ? usualFiles() : std::vector{path});
+    library.emplace(vendor.prefix, path.empty() ? usualFiles() : std::vector{path});
     // The library takes the device that the rig has made current on this thread.
     library->call(symbol("Create"), &handle);
     library->call(symbol("SetStream"), handle, rig.stream());

@@ -25,7 +25,8 @@ public:
   void open() override {
     // Built from CubSum.cu, where there was an nvcc.
     std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-    library.emplace(std::vector{(bin.parent_path() / "lib/libWarpfoldCub.so").string()});
+    library.emplace("CUB peer",
+                    std::vector{(bin.parent_path() / "lib/libWarpfoldCub.so").string()});
     scratch = makeMemory(rig.device(), kScratchBytes);
   }
 

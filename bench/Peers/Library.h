@@ -1,37 +1,33 @@
 #pragma once
 
 #include "warpfold/Runtime/Error.h"
-
-#include <dlfcn.h>
-#include <vector>
+#include "warpfold/Runtime/VendorLibrary.h"
 
 namespace warpfold::bench {
 
-/// A shared library that stays loaded until the process ends.
-class Library {
+/// A peer's library, whose functions all return zero for success.
+class Library : VendorLibrary {
 public:
-  /// Takes the first of `files` that loads.
-  explicit Library(const std::vector<std::string> &files) {
-    for (const std::string &file : files)
-      if ((handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_LOCAL)))
-        return;
-    throw Error(files.front(), " cannot be loaded");
+  using VendorLibrary::VendorLibrary;
+
+  bool has(const std::string &name) const {
+    try {
+      VendorCall<int> function;
+      find(function, name.c_str());
+      return true;
+    } catch (const Error &) {
+      return false;
+    }
   }
 
-  bool has(const std::string &name) const { return dlsym(handle, name.c_str()); }
-
-  /// Calls a function that takes exactly these types and returns zero for success.
+  /// The function must take exactly these types.
   template <typename... Arguments>
   void call(const std::string &name, Arguments... arguments) const {
-    auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(handle, name.c_str()));
-    if (!function)
-      throw Error("the library lacks ", name);
+    VendorCall<int, Arguments...> function;
+    find(function, name.c_str());
     if (int status = function(arguments...))
       throw Error(name, " failed with status ", status);
   }
-
-private:
-  void *handle = nullptr;
 };
 
 } // namespace warpfold::bench

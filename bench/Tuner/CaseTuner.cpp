@@ -141,7 +141,7 @@ void CaseTuner::tryCandidate(size_t candidate, const std::function<Program()> &g
     // One call tells enough of a hopeless candidate. The first also pays for loading, so it may
     // only look slow.
     double hopeless = passed.empty() ? INFINITY : 4 * search->bestSeconds() + 200e-6;
-    if (seconds > hopeless && !rig.isSimulator())
+    if (seconds > hopeless)
       seconds = rig.seconds([&] { call(0); });
     bool isHopeless = seconds > hopeless;
     if (!isHopeless)
