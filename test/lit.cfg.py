@@ -34,7 +34,7 @@ config.environment["PATH"] = os.pathsep.join(
 
 def has_cuda_assembler():
     roots = [os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"]
-    return any(any(Path(root).glob("lib64/libnvJitLink.so*")) for root in roots if root)
+    return shutil.which("ptxas") or any(Path(root, "bin/ptxas").exists() for root in roots if root)
 
 
 def has_gpu():

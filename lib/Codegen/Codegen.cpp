@@ -75,13 +75,6 @@ llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target
                                       const CodegenOptions &options) {
   bool isNvidia = target.vendor == Vendor::Nvidia;
   bool wantsBinary = options.binary != BinaryNeed::None;
-  if (std::string missing = isNvidia && wantsBinary ? missingAssembler(target) : "";
-      !missing.empty()) {
-    if (options.binary == BinaryNeed::Required)
-      return llvm::createStringError("cannot make a cubin: " + missing);
-    wantsBinary = false;
-  }
-
   std::string errors;
   module.getContext().setDiagnosticHandler(std::make_unique<ErrorLog>(errors));
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
@@ -112,6 +105,8 @@ llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target
     llvm::Expected<Binary> binary = isNvidia ? assembleCubin(assembly, target) : linkHsaco(object);
     if (!binary)
       return binary.takeError();
+    if (binary->bytes.empty() && options.binary == BinaryNeed::Required)
+      return llvm::createStringError("no ptxas that knows " + target.name + " was found");
     result.code.binary = std::move(binary->bytes);
     result.kernels = std::move(binary->kernels);
   }

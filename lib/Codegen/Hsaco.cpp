@@ -1,11 +1,9 @@
+#include "ScratchFolder.h"
 #include "Steps.h"
 
 #include "lld/Common/Driver.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Object/ELF.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 #include <mutex>
 
@@ -48,22 +46,10 @@ Expected<std::vector<KernelUsage>> readUsage(StringRef hsaco) {
 } // namespace
 
 Expected<Binary> linkHsaco(StringRef object) {
-  // lld works only on files.
-  SmallString<128> input, output;
-  FileRemover removeInput, removeOutput;
-  for (auto [path, remover] :
-       {std::pair{&input, &removeInput}, std::pair{&output, &removeOutput}}) {
-    if (std::error_code error = sys::fs::createTemporaryFile("warpfold", "o", *path))
-      return createStringError("cannot make a temporary file for the linker: " + error.message());
-    remover->setFile(*path);
-  }
-  llvm::Error error = writeToOutput(input, [&](raw_ostream &stream) {
-    stream << object;
-    return llvm::Error::success();
-  });
-  if (error)
+  ScratchFolder folder;
+  if (llvm::Error error = folder.create("kernels.o", object))
     return error;
-
+  std::string input = folder.path("kernels.o"), output = folder.path("hsaco");
   {
     // lld keeps its state in globals.
     static std::mutex mutex;
@@ -77,13 +63,11 @@ Expected<Binary> linkHsaco(StringRef object) {
       return createStringError("cannot link the code object: " + log);
   }
 
-  auto linked = MemoryBuffer::getFile(output);
-  if (!linked)
-    return createFileError(output, linked.getError());
-  auto kernels = readUsage((*linked)->getBuffer());
+  std::string linked = folder.read("hsaco");
+  auto kernels = readUsage(linked);
   if (!kernels)
     return kernels.takeError();
-  return Binary{(*linked)->getBuffer().str(), std::move(*kernels)};
+  return Binary{std::move(linked), std::move(*kernels)};
 }
 
 } // namespace warpfold

@@ -1,6 +1,7 @@
 #include "Steps.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -16,6 +17,26 @@ extern "C" [[gnu::visibility("hidden")]] const char warpfoldMathBegin[], warpfol
 using namespace llvm;
 
 namespace warpfold {
+namespace {
+
+void makePortable(Function &function) {
+  function.removeFnAttr("target-features");
+  function.removeFnAttr("frame-pointer");
+  for (Instruction &instruction : make_early_inc_range(instructions(function))) {
+    // OpenCL's looser division would round differently on each target.
+    instruction.setMetadata(LLVMContext::MD_fpmath, nullptr);
+    // Tables are indexed by converted arguments, trusting that NaN gives 0, as it does only on AMD.
+    if (isa<FPToSIInst>(instruction)) {
+      instruction.replaceAllUsesWith(IRBuilder<>(&instruction)
+                                         .CreateIntrinsic(instruction.getType(),
+                                                          Intrinsic::fptosi_sat,
+                                                          instruction.getOperand(0)));
+      instruction.eraseFromParent();
+    }
+  }
+}
+
+} // namespace
 
 llvm::Error linkMathLibrary(Module &module) {
   if (none_of(module, [](Function &f) { return f.isDeclaration() && !f.isIntrinsic(); }))
@@ -31,15 +52,9 @@ llvm::Error linkMathLibrary(Module &module) {
   auto adopt = [](Module &linked, const StringSet<> &names) {
     internalizeModule(linked,
                       [&](const GlobalValue &value) { return !names.contains(value.getName()); });
-    for (Function &function : linked) {
-      if (!function.hasLocalLinkage())
-        continue;
-      function.removeFnAttr("target-features");
-      function.removeFnAttr("frame-pointer");
-      // OpenCL's looser division would round differently on each target.
-      for (Instruction &instruction : instructions(function))
-        instruction.setMetadata(LLVMContext::MD_fpmath, nullptr);
-    }
+    for (Function &function : linked)
+      if (function.hasLocalLinkage())
+        makePortable(function);
   };
   if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded, adopt))
     return createStringError("cannot link the math library");

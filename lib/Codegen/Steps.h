@@ -25,9 +25,8 @@ struct Binary {
   std::vector<KernelUsage> kernels;
 };
 
-/// Why no cubin can be made for `target` on this machine. Empty if one can.
-std::string missingAssembler(const Target &target);
-llvm::Expected<Binary> assembleCubin(const std::string &ptx, const Target &target);
+/// Empty if this machine has no assembler that knows `target`.
+llvm::Expected<Binary> assembleCubin(llvm::StringRef ptx, const Target &target);
 
 llvm::Expected<Binary> linkHsaco(llvm::StringRef object);
 

@@ -44,9 +44,8 @@ std::string emit(const Program &program, std::string_view form) {
   if (form == "ptx" || form == "amdgcn")
     return program.code.assembly;
   if (program.code.binary.empty())
-    throw Error(
-        "a cubin needs the CUDA toolkit's libnvJitLink, which was not found; set CUDA_HOME, "
-        "or emit ptx or a program, which the driver can compile");
+    throw Error("a cubin needs the CUDA toolkit's ptxas, which was not found; set CUDA_HOME, "
+                "or emit ptx or a program, which the driver can compile");
   return program.code.binary;
 }
 

@@ -151,6 +151,12 @@ Value callLibrary(CodeBuilder &b, StringRef function, ValueRange operands) {
   return b.make<LLVM::CallOp>(callee, operands).getResult();
 }
 
+/// For the functions whose f32 versions in the library flush subnormals or lack the range.
+Value callLibraryInF64(CodeBuilder &b, StringRef function, ValueRange operands) {
+  auto wide = llvm::map_to_vector(operands, [&](Value x) { return b.convert(x, b.getF64Type()); });
+  return b.convert(callLibrary(b, function, wide), operands.front().getType());
+}
+
 template <typename Multiply>
 Value multiplyOut(CodeBuilder &b, Value x, uint64_t power) {
   if (power == 1)
@@ -182,6 +188,8 @@ Value floatPower(CodeBuilder &b, Value x, Value power) {
   if (matchPattern(power, m_ConstantFloat(&constant)))
     if (Value result = constantPower(b, x, constant.convertToDouble()))
       return result;
+  // Larger powers give the same results, and overflow inside the library.
+  power = b.withReal<arith::MaximumFOp>(b.withReal<arith::MinimumFOp>(power, 0x1p64), -0x1p64);
   return callLibrary(b, "pow", {x, power});
 }
 
@@ -191,9 +199,7 @@ Value floatToIntegerPower(CodeBuilder &b, Value x, Value power) {
     if (Value result = constantPower(b, x, constant.signedRoundToDouble()))
       return result;
   // An f32 could not tell large odd powers from even ones.
-  Value result = callLibrary(
-      b, "pow", {b.convert(x, b.getF64Type()), b.make<arith::SIToFPOp>(b.getF64Type(), power)});
-  return b.convert(result, x.getType());
+  return callLibraryInF64(b, "pow", {x, b.make<arith::SIToFPOp>(b.getF64Type(), power)});
 }
 
 Value integerPower(CodeBuilder &b, Value x, Value power) {
@@ -244,6 +250,7 @@ Value expandMathFunction(CodeBuilder &b, Operation *op) {
   if (x.getType().isF32())
     if (Value result = expandInline(b, op, x))
       return result;
+  StringRef name = op->getName().stripDialect();
   auto isInClass = [&](llvm::FPClassTest test) -> Value {
     return b.make<LLVM::IsFPClass>(b.getI1Type(), x, static_cast<uint32_t>(test));
   };
@@ -258,13 +265,18 @@ Value expandMathFunction(CodeBuilder &b, Operation *op) {
         return b.make<arith::MaximumFOp>(b.make<arith::MinimumFOp>(x, clamp.getMax()),
                                          clamp.getMin());
       })
-      .Case([&](arith::RemFOp) { return callLibrary(b, "fmod", op->getOperands()); })
-      .Case<math::AcosOp, math::AcoshOp, math::AsinOp, math::AsinhOp, math::AtanOp, math::Atan2Op,
-            math::AtanhOp, math::CbrtOp, math::CosOp, math::CoshOp, math::ErfOp, math::ErfcOp,
-            math::ExpOp, math::Exp2Op, math::ExpM1Op, math::LogOp, math::Log10Op, math::Log1pOp,
-            math::Log2Op, math::SinOp, math::SinhOp, math::TanOp, math::TanhOp>([&](Operation *) {
-        return callLibrary(b, op->getName().stripDialect(), op->getOperands());
-      })
+      .Case([&](arith::RemFOp) { return callLibraryInF64(b, "fmod", op->getOperands()); })
+      .Case([&](math::ErfcOp) { return callLibraryInF64(b, name, x); })
+      // The library loses the sign of zero in these.
+      .Case<math::AsinOp, math::AtanOp, math::ErfOp, math::ExpM1Op, math::SinOp, math::TanOp>(
+          [&](Operation *) {
+            Value result = callLibrary(b, name, x);
+            return b.select(b.compare(CmpFPredicate::OEQ, x, 0), x, result);
+          })
+      .Case<math::AcosOp, math::AcoshOp, math::AsinhOp, math::Atan2Op, math::AtanhOp, math::CbrtOp,
+            math::CosOp, math::CoshOp, math::ExpOp, math::Exp2Op, math::LogOp, math::Log10Op,
+            math::Log1pOp, math::Log2Op, math::SinhOp, math::TanhOp>(
+          [&](Operation *) { return callLibrary(b, name, op->getOperands()); })
       .Default(Value());
 }
 
