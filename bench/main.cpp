@@ -3,6 +3,7 @@
 #include "Harness/Runner.h"
 #include "Harness/Text.h"
 #include "Options/CommandLine.h"
+#include "Options/Inputs.h"
 #include "Tuner/Tuner.h"
 #include "warpfold/Compiler/DeviceChoice.h"
 #include "warpfold/Runtime/Files.h"
@@ -129,6 +130,17 @@ std::vector<Variant> chooseVariants(const Flags &flags) {
   return variants;
 }
 
+/// A user's file has its inputs' types only once it is compiled.
+Case withInputs(Case benchCase, CompileOptions options) {
+  if (!benchCase.isUsersFile())
+    return benchCase;
+  options.simulatorOnly = true;
+  Program program = Variant{"auto", options}.compile(benchCase);
+  for (const HostTensor &input : makeInputs(program, benchCase.inputFlags, 0))
+    benchCase.inputs.push_back({input.type()});
+  return benchCase;
+}
+
 void print(const Flags &flags, const std::vector<Case> &cases) {
   requireOneOf("--print", flags.print, {"names", "mlir", "cases", "candidates"});
   if (flags.print == "candidates") {
@@ -137,7 +149,7 @@ void print(const Flags &flags, const std::vector<Case> &cases) {
   }
   for (const Case &one : cases) {
     std::string separator = &one == cases.data() ? "" : "\n// -----\n\n";
-    std::string text = flags.print == "cases" ? caseRecord(one)
+    std::string text = flags.print == "cases" ? caseRecord(withInputs(one, flags.compile))
                        : flags.print == "names"
                            ? one.name + "\n"
                            : concat(separator, "// ", one.name, "\n", one.source);

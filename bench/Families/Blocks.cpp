@@ -1,4 +1,4 @@
-// Programs of several kernels. Peers/torch_peer.py has the same ops under the same names.
+// Programs of several kernels. Peers/torch_ops.py has the same ops under the same names.
 
 #include "Families/Family.h"
 #include "Families/LinalgWriter.h"

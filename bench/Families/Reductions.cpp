@@ -1,5 +1,5 @@
 // One reduction, softmax or norm of one tensor. As in PyTorch, floats are computed in f32 and
-// stored in the input's type. Peers/torch_peer.py has the same ops under the same names.
+// stored in the input's type. Peers/torch_ops.py has the same ops under the same names.
 
 #include "Families/Family.h"
 #include "Families/LinalgWriter.h"

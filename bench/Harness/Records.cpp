@@ -26,7 +26,6 @@ std::string caseRecord(const Case &benchCase) {
                {"name", benchCase.name},
                {"axes", benchCase.axes},
                {"inputs", inputs},
-               {"input_flags", benchCase.inputFlags},
                {"source", benchCase.source}});
 }
 

@@ -14,7 +14,7 @@ struct RotationRule {
   int64_t sampleBytes, minCalls, maxCalls;
 };
 
-// An H100 has 50 MB of L2. Peers/method.py repeats the full rule.
+// An H100 has 50 MB of L2. Peers/peer_method.py repeats the full rule.
 constexpr RotationRule kFull{600 * kMiB, 2, 300, 2400 * kMiB, 6, 40};
 constexpr RotationRule kQuick{200 * kMiB, 2, 200, 600 * kMiB, 2, 24};
 // The simulator is slow and has no cache to defeat. Only tiny cases rotate, to test rotation.

@@ -7,7 +7,8 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -64,6 +65,12 @@ def rotation(cold_bytes: int) -> tuple[int, int]:
     copies = min(max(math.ceil(600 * _MIB / cold_bytes), 2), 300)
     calls = min(max(2400 * _MIB // cold_bytes, 6), 40)
     return copies, math.ceil(calls / copies) * copies
+
+
+def wall_seconds(action: Callable[[], Any]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
 @dataclass(frozen=True)

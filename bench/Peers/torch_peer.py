@@ -5,7 +5,6 @@ Flags that are not listed here choose the cases, as in `--family=reductions/name
 
 import argparse
 import fcntl
-import multiprocessing
 import os
 import queue
 import sys
@@ -14,14 +13,23 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from peer_method import SAMPLES, Case, Report, Timing, describe_cases, parse_case, rotation
+from peer_method import (
+    SAMPLES,
+    Case,
+    Report,
+    Timing,
+    describe_cases,
+    parse_case,
+    rotation,
+    wall_seconds,
+)
+from peer_worker import Worker
 
 EAGER, COMPILED = "torch-eager", "torch-compile"
-_SPAWN = multiprocessing.get_context("spawn")
 
 
 @contextmanager
@@ -88,7 +96,7 @@ class Bench:
         self.ops.check(result, plain(*map(self.ops.widened, inputs)))
         total_bytes = result.nbytes + sum(tensor.nbytes for tensor in inputs)
         if self.device != "cuda":
-            seconds = [self.wall_seconds(lambda: function(*inputs)) for _ in range(SAMPLES)]
+            seconds = [wall_seconds(lambda: function(*inputs)) for _ in range(SAMPLES)]
             return Timing(seconds, seconds, 1, total_bytes)
 
         pairs = list(zip(inputs, case.inputs, strict=True))
@@ -103,7 +111,7 @@ class Bench:
         for _ in range(SAMPLES):
             graph.replay()
             start.record()
-            host.append(self.wall_seconds(graph.replay) / calls)
+            host.append(wall_seconds(graph.replay) / calls)
             end.record()
             end.synchronize()
             device.append(start.elapsed_time(end) / 1e3 / calls)
@@ -121,57 +129,6 @@ class Bench:
     def synchronize(self) -> None:
         if self.device == "cuda":
             self.torch.cuda.synchronize()
-
-    @staticmethod
-    def wall_seconds(action: Callable[[], Any]) -> float:
-        start = time.perf_counter()
-        action()
-        return time.perf_counter() - start
-
-
-def serve(connection: Connection, device: str, lock_path: str) -> None:
-    """Answers each request with a result or an error's message, and with whether it can go on."""
-    bench = None
-    while True:
-        method, arguments = connection.recv()
-        try:
-            bench = bench or Bench(device, lock_path)
-            answer = getattr(bench, method)(*arguments)
-        except Exception as error:
-            answer = f"{type(error).__name__}: {error}"[:500]
-        connection.send((answer, bench is not None and bench.tidy()))
-
-
-class Worker:
-    """A process with a `Bench`. One that hangs, dies or loses the GPU is replaced."""
-
-    def __init__(self, device: str, lock_path: str, timeout: float) -> None:
-        self.arguments, self.timeout = (device, lock_path), timeout
-        self.process: Any = None
-
-    def ask(self, method: str, *arguments: Any) -> Any:
-        if not self.process:
-            self.connection, theirs = _SPAWN.Pipe()
-            self.process = _SPAWN.Process(target=serve, args=(theirs, *self.arguments))
-            self.process.start()
-            theirs.close()
-        try:
-            self.connection.send((method, arguments))
-            if self.connection.poll(self.timeout):
-                answer, is_sound = self.connection.recv()
-            else:
-                answer, is_sound = f"no result in {self.timeout} s", False
-        except (EOFError, OSError):
-            answer, is_sound = "the worker process died", False
-        if not is_sound:
-            self.stop()
-        return answer
-
-    def stop(self) -> None:
-        if self.process:
-            self.process.kill()
-            self.process.join()
-            self.process = None
 
 
 def compile_all(cases: list[Case], workers: list[Worker]) -> list[tuple[Worker, str | None]]:
@@ -220,7 +177,8 @@ def main() -> int:
 
     with tempfile.NamedTemporaryFile() as lock_file:
         count = max(min(options.jobs, len(cases)), 1)
-        workers = [Worker(options.device, lock_file.name, options.timeout) for _ in range(count)]
+        make_bench = partial(Bench, options.device, lock_file.name)
+        workers = [Worker(make_bench, options.timeout) for _ in range(count)]
         try:
             return run(cases, workers, options.out, not options.eager_only)
         finally:
