@@ -16,7 +16,7 @@ constexpr std::string_view kTable = R"(
   headline f16,bf16 1,4,16 1   4096   4096  nk    yes
   headline f16,bf16 1,4,16 1   1024   4096  nk    yes
 
-  fit      f16      1      1   4096   4096  nk    yes  # Llama 3 8B
+  fit      f16      2      1   4096   4096  nk    yes  # Llama 3 8B
   report   bf16     4      1   6144   4096  nk    yes
   fit      f16      2      1   28672  4096  nk    yes
   report   f16      8      1   4096   14336 nk    yes
