@@ -14,7 +14,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 #include <mutex>
 
@@ -61,20 +60,18 @@ std::unique_ptr<llvm::TargetMachine> createMachine(const Target &target) {
           ->createTargetMachine(triple, target.name, target.features, options, llvm::Reloc::PIC_));
 }
 
-/// Runs the back end, which uses up the module.
-std::string emit(llvm::Module &module, llvm::TargetMachine &machine, llvm::CodeGenFileType type) {
+std::string emitAssembly(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
-  machine.addPassesToEmitFile(passes, stream, nullptr, type);
+  machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::AssemblyFile);
   passes.run(module);
   return std::string(bytes);
 }
 
 llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target,
-                                      const CodegenOptions &options) {
+                                      bool bitcodeOnly) {
   bool isNvidia = target.vendor == Vendor::Nvidia;
-  bool wantsBinary = options.binary != BinaryNeed::None;
   std::string errors;
   module.getContext().setDiagnosticHandler(std::make_unique<ErrorLog>(errors));
   std::unique_ptr<llvm::TargetMachine> machine = createMachine(target);
@@ -85,33 +82,20 @@ llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target
   optimize(module, *machine);
 
   GeneratedCode result;
-  if (options.bitcode) {
-    llvm::raw_string_ostream stream(result.code.bitcode);
-    llvm::WriteBitcodeToFile(module, stream);
-  }
-  if (options.llvmText)
-    llvm::raw_string_ostream(result.llvmText) << module;
+  llvm::raw_string_ostream bitcode(result.code.bitcode);
+  llvm::WriteBitcodeToFile(module, bitcode);
+  if (bitcodeOnly)
+    return result;
 
-  using enum llvm::CodeGenFileType;
-  std::string assembly, object;
-  if (!isNvidia && wantsBinary)
-    object = emit(*llvm::CloneModule(module), *machine, ObjectFile);
-  if (options.assembly || (isNvidia && wantsBinary))
-    assembly = emit(module, *machine, AssemblyFile);
+  result.code.assembly = emitAssembly(module, *machine);
   if (!errors.empty())
     return llvm::createStringError(errors);
-
-  if (wantsBinary) {
-    llvm::Expected<Binary> binary = isNvidia ? assembleCubin(assembly, target) : linkHsaco(object);
-    if (!binary)
-      return binary.takeError();
-    if (binary->bytes.empty() && options.binary == BinaryNeed::Required)
-      return llvm::createStringError("no ptxas that knows " + target.name + " was found");
-    result.code.binary = std::move(binary->bytes);
-    result.kernels = std::move(binary->kernels);
-  }
-  if (options.assembly)
-    result.code.assembly = std::move(assembly);
+  llvm::Expected<Binary> binary = isNvidia ? assembleCubin(result.code.assembly, target)
+                                           : assembleHsaco(result.code.assembly, *machine);
+  if (!binary)
+    return binary.takeError();
+  result.code.binary = std::move(binary->bytes);
+  result.kernels = std::move(binary->kernels);
   return result;
 }
 
@@ -138,8 +122,7 @@ void registerCodegenTranslations(mlir::DialectRegistry &registry) {
   });
 }
 
-mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module,
-                                            const CodegenOptions &options) {
+mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module, bool bitcodeOnly) {
   const Target *target = getTarget(module);
   if (!target)
     return mlir::failure();
@@ -148,7 +131,7 @@ mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module,
       mlir::translateModuleToLLVMIR(module, context, module.getName());
   if (!translated)
     return mlir::failure();
-  llvm::Expected<GeneratedCode> result = compile(*translated, *target, options);
+  llvm::Expected<GeneratedCode> result = compile(*translated, *target, bitcodeOnly);
   if (!result)
     return mlir::emitError(module.getLoc(), llvm::toString(result.takeError()));
   return std::move(*result);

@@ -28,6 +28,6 @@ struct Binary {
 /// Empty if this machine has no assembler that knows `target`.
 llvm::Expected<Binary> assembleCubin(llvm::StringRef ptx, const Target &target);
 
-llvm::Expected<Binary> linkHsaco(llvm::StringRef object);
+llvm::Expected<Binary> assembleHsaco(llvm::StringRef assembly, const llvm::TargetMachine &machine);
 
 } // namespace warpfold

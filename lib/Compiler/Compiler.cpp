@@ -125,19 +125,12 @@ private:
   }
 
   void addCode(Program &program) {
-    CodegenOptions forms;
-    if (!options.simulatorOnly) {
-      forms.assembly = true;
-      // NVIDIA's driver can compile the PTX itself.
-      forms.binary = getTarget(*module)->vendor == Vendor::Nvidia ? BinaryNeed::IfPossible
-                                                                  : BinaryNeed::Required;
-    }
     auto modules = module->getOps<gpu::GPUModuleOp>();
     if (!llvm::hasSingleElement(modules))
       log.check(module->emitError("expected exactly one gpu.module"));
-    FailureOr<GeneratedCode> generated = generateCode(*modules.begin(), forms);
+    FailureOr<GeneratedCode> generated = generateCode(*modules.begin(), options.simulatorOnly);
     log.check(generated);
-    auto [code, llvmText, usages] = std::move(generated).value_or(GeneratedCode());
+    auto [code, usages] = std::move(generated).value_or(GeneratedCode());
     program.code = std::move(code);
     for (const KernelUsage &usage : usages) {
       auto kernel = std::ranges::find(program.kernels, usage.name, &Kernel::name);

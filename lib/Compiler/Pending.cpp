@@ -31,9 +31,6 @@ WEAK std::vector<KernelCandidates> listCandidates(mlir::func::FuncOp,
   return {};
 }
 WEAK void addLoweringPasses(mlir::OpPassManager &) {}
-WEAK mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp, const CodegenOptions &) {
-  return GeneratedCode();
-}
 WEAK std::unique_ptr<Device> createSimulator(const SimulatorOptions &) {
   throw Error("no simulator yet");
 }

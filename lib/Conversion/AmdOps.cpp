@@ -12,7 +12,7 @@ namespace {
 constexpr int64_t kSimdsPerMultiprocessor = 4;
 
 /// Values of the ISA's `DPP_CTRL` field. Those below 0x100 name a lane for each lane of a quad.
-constexpr uint32_t kRowRotateRight = 0x120, kRowHalfMirror = 0x141, kRowXor = 0x160;
+constexpr uint32_t kRowRotateRight = 0x120, kRowHalfMirror = 0x141;
 
 /// The bound control and the full masks let the back end fold the move into the op that uses it.
 Value dpp(CodeBuilder &b, Value value, uint32_t control) {
@@ -23,8 +23,6 @@ Value dpp(CodeBuilder &b, Value value, uint32_t control) {
 
 /// Reads the lane whose number differs by the bits of `mask`, which is below 16.
 Value xorWithinRow(CodeBuilder &b, Value value, uint32_t mask) {
-  if (mask && b.target.laneExchange == LaneExchange::RowXor)
-    return dpp(b, value, kRowXor + mask);
   if (mask & 8)
     value = dpp(b, value, kRowRotateRight + 8);
   if (mask & 4) {
@@ -53,7 +51,7 @@ Value xorBySwap(CodeBuilder &b, Value value, Value lane, int64_t distance) {
 Value xorLanes(CodeBuilder &b, Value value, uint32_t mask, const VendorOps::Lanes &lanes) {
   Type word = value.getType();
   LaneExchange exchange = b.target.laneExchange;
-  if (mask >= 16 && exchange == LaneExchange::RowRotate) {
+  if (mask >= 16 && exchange == LaneExchange::Crossbar) {
     // A swizzle's fields are an xor, an or and an and mask of five bits each.
     return mask < 32 ? b.make<ROCDL::DsSwizzleOp>(word, value, b.i32(mask << 10 | 0x1f)) : Value();
   }

@@ -109,8 +109,6 @@ void dpp(Call &call) {
     source = row + ((lane - control) & 15);
   else if (control == 0x141) // row_half_mirror
     source = (lane & ~7U) + 7 - (lane & 7);
-  else if (control >= 0x160 && control < 0x170) // row_xmask
-    source = lane ^ (control & 15);
   else
     call.thread.fail("uses DPP control ", control, ", which the simulator does not model");
   bool isEnabled = (rowMask >> (lane / 16) & 1) && (bankMask >> (lane / 4 % 4) & 1);
@@ -233,6 +231,7 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.workitem.id.x", instruction<threadId>},
       {"llvm.amdgcn.workgroup.id.x", instruction<workgroupId>},
       {"llvm.amdgcn.s.barrier", instruction<barrier>},
+      {"llvm.amdgcn.s.waitcnt", instruction<nothing>},
       {"llvm.amdgcn.update.dpp.i32", instruction<dpp>},
       {"llvm.amdgcn.ds.swizzle", instruction<swizzle>},
       {"llvm.amdgcn.ds.bpermute", instruction<backwardPermute>},

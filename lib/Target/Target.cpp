@@ -116,7 +116,7 @@ Target rdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPer
           .maxSharedBytes = 65536,
           .matrixUnits = std::move(units),
           .fp8 = fp8,
-          .laneExchange = LaneExchange::RowXor,
+          .laneExchange = LaneExchange::RowPermute,
           .triple = kAmdTriple,
           .features = "+wavefrontsize32"};
 }
@@ -140,9 +140,9 @@ llvm::ArrayRef<Target> allTargets() {
       nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81"),  // H100
       nvidia("sm_100", 148, 7000, 2048, 32, 228, 16, Ocp, "+ptx86"), // B200
       nvidia("sm_120", 170, 1650, 1536, 24, 100, 8, Ocp, "+ptx87"),  // RTX 5090
-      cdna("gfx90a", 104, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None, RowRotate, false), // MI210
-      cdna("gfx942", 304, 4300, 64, {mfma(16, 4), mfma(8, 8)}, Fnuz, RowRotate, true),  // MI300X
-      cdna("gfx950", 256, 6500, 160, {mfma(16, 8), mfma(8, 16)}, Ocp, RowSwap, true),   // MI355X
+      cdna("gfx90a", 104, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None, Crossbar, false), // MI210
+      cdna("gfx942", 304, 4300, 64, {mfma(16, 4), mfma(8, 8)}, Fnuz, Crossbar, true),  // MI300X
+      cdna("gfx950", 256, 6500, 160, {mfma(16, 8), mfma(8, 16)}, Ocp, RowSwap, true),  // MI355X
       rdna("gfx1100", 48, 860, {wmmaCopied(16), wmmaCopied(8)}, None), // RX 7900 XTX
       rdna("gfx1201", 32, 590, {wmmaShared(16), wmmaShared(8)}, Ocp),  // RX 9070 XT
   };

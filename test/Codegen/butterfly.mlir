@@ -2,32 +2,29 @@
 // DEFINE: %{compile} = warpfold-compile --emit=hsaco -o %t.hsaco --target
 // DEFINE: %{disassemble} = llvm-objdump -d %t.hsaco | FileCheck %s --implicit-check-not=ds_ \
 // DEFINE:   --implicit-check-not=scratch_ --check-prefixes
-// RUN: %{compile}=gfx90a %s && %{disassemble}=CDNA,CROSSBAR
-// RUN: %{compile}=gfx942 %s && %{disassemble}=CDNA,CROSSBAR,DIES
-// RUN: %{compile}=gfx950 %s && %{disassemble}=CDNA,SWAP,DIES
+// RUN: %{compile}=gfx90a %s && %{disassemble}=ALL,CROSSBAR
+// RUN: %{compile}=gfx942 %s && %{disassemble}=ALL,CROSSBAR,DIES
+// RUN: %{compile}=gfx950 %s && %{disassemble}=ALL,SWAP,DIES
 // RUN: sed '/%%s32/d; s/constant 64/constant 32/; s/%%sum32/%%sum16/' %s > %t.mlir
-// RUN: %{compile}=gfx1100 %t.mlir && %{disassemble}=RDNA
-// RUN: %{compile}=gfx1201 %t.mlir && %{disassemble}=RDNA
+// RUN: %{compile}=gfx1100 %t.mlir && %{disassemble}=ALL,RDNA
+// RUN: %{compile}=gfx1201 %t.mlir && %{disassemble}=ALL,RDNA
 
 // The write-back of this die's L2 must end before the arrival is counted.
 // DIES:      buffer_wbl2 sc1
 // DIES:      s_waitcnt vmcnt(0)
-// CDNA:      global_atomic_inc
-// RDNA:      global_atomic_inc_u32
+// ALL:       global_atomic_inc
 // DIES:      buffer_inv sc1
 
-// CDNA:     v_add_f32_dpp {{.*}} quad_perm:[1,0,3,2]
-// CDNA:     v_add_f32_dpp {{.*}} quad_perm:[2,3,0,1]
-// CDNA:     v_mov_b32_dpp {{.*}} row_half_mirror
-// CDNA:     v_add_f32_dpp {{.*}} quad_perm:[3,2,1,0]
-// CDNA:     v_add_f32_dpp {{.*}} row_ror:8
+// ALL:      v_add_f32_dpp {{.*}} quad_perm:[1,0,3,2]
+// ALL:      v_add_f32_dpp {{.*}} quad_perm:[2,3,0,1]
+// ALL:      v_mov_b32_dpp {{.*}} row_half_mirror
+// ALL:      v_add_f32_dpp {{.*}} quad_perm:[3,2,1,0]
+// ALL:      v_add_f32_dpp {{.*}} row_ror:8
 // CROSSBAR: ds_swizzle_b32 {{.*}} offset:swizzle(SWAP,16)
 // CROSSBAR: ds_bpermute_b32
 // SWAP:     v_permlane16_swap_b32
 // SWAP:     v_permlane32_swap_b32
-
-// RDNA-COUNT-4: v_add_f32_dpp {{.*}} row_xmask
-// RDNA:         v_permlanex16_b32
+// RDNA:     v_permlanex16_b32
 
 module attributes {gpu.container_module} {
   func.func @main(%x: memref<64xf32> {warpfold.written}) {

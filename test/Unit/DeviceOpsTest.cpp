@@ -6,7 +6,10 @@ using enum ElementType;
 
 namespace {
 
-class DeviceOps : public KernelTest {};
+class DeviceOps : public KernelTest {
+protected:
+  DeviceOps() { alsoAssemble = true; }
+};
 
 TEST_P(DeviceOps, ShufflesReadTheNamedLaneOrTheirOwn) {
   int64_t width = target().warpSize, threads = 128;
@@ -116,7 +119,7 @@ TEST_P(DeviceOps, ABarrierPublishesSharedMemory) {
     ASSERT_EQ(out.get(id), id ^ 64);
 }
 
-class NvidiaOps : public KernelTest {
+class NvidiaOps : public DeviceOps {
   void SetUp() override {
     KernelTest::SetUp();
     if (target().maxCluster == 1)
@@ -165,6 +168,7 @@ std::vector<std::string> everyPlatform() {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, DeviceOps, testing::ValuesIn(everyPlatform()), KernelTest::nameOf);
-INSTANTIATE_TEST_SUITE_P(On, NvidiaOps, testing::Values("sm_90", "gpu"), KernelTest::nameOf);
+INSTANTIATE_TEST_SUITE_P(On, NvidiaOps, testing::Values("sm_90", "sm_120", "gpu"),
+                         KernelTest::nameOf);
 
 } // namespace

@@ -76,6 +76,14 @@ struct Function {
   double ulps;
   /// Lines before the op and the types after its first, where `T` stands for the float type.
   std::string before, types;
+
+  /// Defines `%r`.
+  std::string text(ElementType type) const {
+    std::string ops = concat(before, "\n%r = ", op, " : T", types, "\n");
+    for (size_t at = 0; (at = ops.find('T')) != std::string::npos;)
+      ops.replace(at, 1, typeName(type));
+    return ops;
+  }
 };
 
 #define UNARY(name, ulps) {"math." #name " %x", [](Real x, Real) { return std::name(x); }, ulps}
@@ -161,9 +169,7 @@ protected:
 
   void expectAccurate(const Function &function, ElementType type, const std::vector<uint64_t> &xs,
                       const std::vector<uint64_t> &ys) {
-    std::string ops = concat(function.before, "\n%r = ", function.op, " : T", function.types);
-    for (size_t at = 0; (at = ops.find('T')) != std::string::npos;)
-      ops.replace(at, 1, typeName(type));
+    std::string ops = function.text(type);
     std::vector<uint64_t> results = map(ops, type, type, xs, ys);
     double limit = bitWidth(type) == 16 ? std::min(function.ulps, 0.51) : function.ulps;
     double worst = 0;
@@ -295,6 +301,38 @@ TEST_P(SmallFloats, ArithmeticGoesThroughF32) {
   EXPECT_EQ(decode(F8E4M3FN, sums[0]), 1.25);
 }
 
+class BackEnd : public SmallFloats {};
+
+TEST_P(BackEnd, TakesEveryFunctionAndConversion) {
+  std::string body;
+  // Each piece has a region of its own, and so its own names.
+  auto add = [&](ElementType from, ElementType to, const std::string &ops) {
+    std::string_view in = typeName(storageOf(from));
+    body += concat("%in", body.size(), " = arith.constant true\nscf.if %in", body.size(), " {\n",
+                   load("%xs", "%b0", "%id", in), recast("%x", "%xs", from, false),
+                   load("%ys", "%b1", "%id", in), recast("%y", "%ys", from, false), ops,
+                   recast("%rs", "%r", to, true),
+                   store("%rs", "%b0", "%id", typeName(storageOf(to))), "gpu.barrier\n}\n");
+  };
+  for (ElementType type : {F16, BF16, F32, F64}) {
+    for (const Function &function : kFunctions)
+      add(type, type, function.text(type));
+    for (ElementType small : {F4E2M1FN, F8E4M3FN, F8E5M2FNUZ, F8E8M0FNU}) {
+      add(small, type,
+          concat("%r = arith.extf %x : ", typeName(small), " to ", typeName(type), "\n"));
+      add(type, small,
+          concat("%r = arith.truncf %x : ", typeName(type), " to ", typeName(small), "\n"));
+    }
+  }
+  std::string source = TestKernel{body}.source(target(), std::vector(2, zeros(I64, 64)));
+  DeviceCode code = compile(source, "test", {.target = GetParam()}).program.code;
+  EXPECT_FALSE(code.assembly.empty());
+  EXPECT_TRUE(target().vendor == Vendor::Nvidia || !code.binary.empty());
+}
+
+INSTANTIATE_TEST_SUITE_P(On, BackEnd,
+                         testing::Values("sm_80", "sm_120", "gfx90a", "gfx950", "gfx1201"),
+                         KernelTest::nameOf);
 INSTANTIATE_TEST_SUITE_P(On, Math, testing::Values("sm_90", "gfx942", "gpu"), KernelTest::nameOf);
 INSTANTIATE_TEST_SUITE_P(On, SmallFloats,
                          testing::Values("sm_80", "sm_90", "gfx942", "gfx950", "gpu"),

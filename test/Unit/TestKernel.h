@@ -91,11 +91,15 @@ protected:
 
   /// Gives the buffers as the kernel left them.
   std::vector<HostTensor> run(const TestKernel &kernel, const std::vector<HostTensor> &buffers) {
-    CompileOptions options{.target = choice.target, .simulatorOnly = isSimulated()};
+    CompileOptions options{.target = choice.target,
+                           .simulatorOnly = isSimulated() && !alsoAssemble};
     Executable executable(choice.device,
                           compile(kernel.source(target(), buffers), "test", options).program);
     return warpfold::run(executable, buffers);
   }
+
+  /// Whether to check, too, that the back end and the assembler take a simulated kernel.
+  bool alsoAssemble = false;
 
 private:
   DeviceChoice choice;

@@ -6,17 +6,6 @@
 
 namespace warpfold {
 
-/// Whether to make a cubin or hsaco. A cubin needs NVIDIA's assembler, which may be missing.
-enum class BinaryNeed { None, IfPossible, Required };
-
-/// Which forms of the code to make. Each costs time, and the simulator needs only bitcode.
-struct CodegenOptions {
-  bool bitcode = true;
-  bool llvmText = false;
-  bool assembly = false;
-  BinaryNeed binary = BinaryNeed::None;
-};
-
 /// What the assembler gave one thread of a kernel.
 struct KernelUsage {
   std::string name;
@@ -25,11 +14,9 @@ struct KernelUsage {
   int64_t spilledBytes = 0;
 };
 
-/// The forms that were not asked for are empty.
 struct GeneratedCode {
+  /// The bitcode is what the back end starts from. There is no cubin if ptxas is missing.
   DeviceCode code;
-  /// The optimized LLVM IR that `code.bitcode` holds and the back end starts from.
-  std::string llvmText;
   /// One entry for each kernel if there is a binary.
   std::vector<KernelUsage> kernels;
 };
@@ -42,7 +29,6 @@ void registerCodegenTranslations(mlir::DialectRegistry &registry);
 
 /// Compiles a module that `addLoweringPasses` has lowered. Failures are reported as diagnostics.
 /// Many threads may call this at once.
-mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module,
-                                            const CodegenOptions &options);
+mlir::FailureOr<GeneratedCode> generateCode(mlir::gpu::GPUModuleOp module, bool bitcodeOnly);
 
 } // namespace warpfold

@@ -14,16 +14,17 @@ enum class Vendor { Nvidia, Amd };
 /// The 8-bit floats that an instruction widens: E4M3FN and E5M2, or E4M3FNUZ and E5M2FNUZ.
 enum class Fp8Encoding { None, Ocp, Fnuz };
 
-/// How the lanes of a warp read each other's registers. AMD's come in rows of 16 lanes.
+/// How the lanes of a warp read each other's registers. AMD's lanes come in rows of 16, within
+/// which every chip uses DPP; they differ in how they reach another row.
 enum class LaneExchange {
   /// `shfl.sync`, for any pattern.
   Shuffle,
-  /// DPP rotations and mirrors within a row, and the LDS crossbar between rows.
-  RowRotate,
-  /// The same within a row, and `v_permlane16_swap` and `v_permlane32_swap` between rows.
+  /// `ds_swizzle` and `ds_bpermute`, which use the crossbar of the LDS but not its memory.
+  Crossbar,
+  /// `v_permlane16_swap` and `v_permlane32_swap`.
   RowSwap,
-  /// DPP's `row_xmask` within a row, and `v_permlanex16` between rows.
-  RowXor
+  /// `v_permlanex16`.
+  RowPermute
 };
 
 /// One matrix instruction: accumulator[row, column] += lhs[row, depth] * rhs[column, depth].
