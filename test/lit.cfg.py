@@ -1,6 +1,6 @@
 """Runs every .mlir and .test file under test/, outside Unit, Integration and Inputs folders.
 
-Substitutions: %root is the source tree, %build the build tree and %python the interpreter.
+Substitutions: %root is the source tree, %build the build tree; %python, %cc and %cxx are programs.
 Features: `cuda-assembler` (a CUDA toolkit, to make cubins), `cuobjdump`, `nvdisasm` and `gpu`.
 """
 
@@ -22,6 +22,8 @@ config.substitutions += [
     ("%root", config.source_dir),
     ("%build", config.build_dir),
     ("%python", sys.executable),
+    ("%cc", config.c_compiler),
+    ("%cxx", config.cxx_compiler),
 ]
 
 for name in ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "ROCM_PATH", "HOME"]:

@@ -1,7 +1,7 @@
 // Loads and launches compiled programs from C, with libWarpfoldRuntime alone.
 //
 // A function that returns `bool` returns false on failure, and `warpfoldLastError` then says why.
-// All are safe to call from several threads. docs/c-api.md has an example.
+// All are safe to call from several threads. docs/runtime.md has more.
 #pragma once
 
 #include <stdbool.h>

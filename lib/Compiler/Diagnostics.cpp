@@ -1,6 +1,8 @@
 #include "warpfold/Compiler/Source.h"
 #include "warpfold/Runtime/Error.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 using namespace mlir;
 
 namespace warpfold {

@@ -85,7 +85,7 @@ int deviceAttribute(int *value, int attribute, int device) {
 int moduleLoad(void **module, const void *image) { return kInvalidValue; }
 
 #define EXPORT_SHARED(ours, cuda, hip, ...) WARPFOLD_EXPORT(ours, cuda, int, __VA_ARGS__)
-WARPFOLD_SHARED_CALLS(EXPORT_SHARED)
+WARPFOLD_SHARED_CALLS(EXPORT_SHARED) // NOLINT(readability-identifier-naming)
 WARPFOLD_CUDA_CALLS(WARPFOLD_EXPORT)
 
 } // namespace warpfold::fake

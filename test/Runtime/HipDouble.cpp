@@ -108,7 +108,7 @@ int moduleLoad(void **module, const void *image) {
 }
 
 #define EXPORT_SHARED(ours, cuda, hip, ...) WARPFOLD_EXPORT(ours, hip, int, __VA_ARGS__)
-WARPFOLD_SHARED_CALLS(EXPORT_SHARED)
+WARPFOLD_SHARED_CALLS(EXPORT_SHARED) // NOLINT(readability-identifier-naming)
 WARPFOLD_HIP_CALLS(WARPFOLD_EXPORT)
 
 } // namespace warpfold::fake

@@ -2,6 +2,7 @@
 
 #include "warpfold/Runtime/Program.h"
 
+#include <functional>
 #include <memory>
 
 namespace warpfold {
@@ -122,17 +123,7 @@ inline DeviceMemory makeMemory(Device &device, size_t bytes) {
 inline OwnedStream makeStream(Device &device) { return {device.createStream(), {&device}}; }
 inline OwnedEvent makeEvent(Device &device) { return {device.createEvent(), {&device}}; }
 
-/// Records what `queue()` puts on `stream`.
-template <typename Queue>
-OwnedGraph capture(Device &device, Stream stream, Queue &&queue) {
-  device.beginCapture(stream);
-  try {
-    queue();
-  } catch (...) {
-    device.destroy(device.endCapture(stream));
-    throw;
-  }
-  return {device.endCapture(stream), {&device}};
-}
+/// Records what `queue` puts on `stream`.
+OwnedGraph capture(Device &device, Stream stream, const std::function<void()> &queue);
 
 } // namespace warpfold
