@@ -1,4 +1,5 @@
-target_sources(Warpfold PRIVATE Codegen.cpp Cubin.cpp Hsaco.cpp MathLibrary.cpp Optimize.cpp)
+target_sources(Warpfold PRIVATE Codegen.cpp Cubin.cpp DotProducts.cpp Hsaco.cpp MathLibrary.cpp
+               Optimize.cpp)
 target_link_libraries(Warpfold PRIVATE MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
                       MLIRROCDLToLLVMIRTranslation)
 

@@ -79,7 +79,7 @@ llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target
     module.addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version", kCodeObjectVersion);
   if (llvm::Error error = linkMathLibrary(module))
     return error;
-  optimize(module, *machine);
+  optimize(module, *machine, target);
 
   GeneratedCode result;
   llvm::raw_string_ostream bitcode(result.code.bitcode);

@@ -16,7 +16,7 @@ void configureOptimizer() {
     options.lookup(name)->addOccurrence(0, name, value);
 }
 
-void optimize(Module &module, TargetMachine &machine) {
+void optimize(Module &module, TargetMachine &machine, const Target &target) {
   LoopAnalysisManager loops;
   FunctionAnalysisManager functions;
   CGSCCAnalysisManager callGraph;
@@ -28,14 +28,20 @@ void optimize(Module &module, TargetMachine &machine) {
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
 
+  auto run = [&](StringRef pipeline) {
+    ModulePassManager passes;
+    cantFail(builder.parsePassPipeline(passes, pipeline));
+    passes.run(module, modules);
+  };
   // The emitter has already unrolled and shared work, so a clean-up is all that is left.
-  std::string pipeline = "function(early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+  run("function(early-cse)");
+  if (target.hasHalfDot)
+    for (Function &function : module)
+      formDotProducts(function);
+  run("function(invalidate<all>,instcombine<no-verify-fixpoint>,simplifycfg)");
   // This finds that kernels need none of the runtime's hidden arguments.
-  if (machine.getTargetTriple().isAMDGCN())
-    pipeline += ",amdgpu-attributor";
-  ModulePassManager passes;
-  cantFail(builder.parsePassPipeline(passes, pipeline));
-  passes.run(module, modules);
+  if (target.vendor == Vendor::Amd)
+    run("amdgpu-attributor");
 }
 
 } // namespace warpfold

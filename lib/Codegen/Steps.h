@@ -7,6 +7,7 @@
 #include "llvm/Support/Error.h"
 
 namespace llvm {
+class Function;
 class Module;
 class TargetMachine;
 } // namespace llvm
@@ -18,7 +19,10 @@ llvm::Error linkMathLibrary(llvm::Module &module);
 
 /// Sets LLVM's global options. Called once, before anything is compiled.
 void configureOptimizer();
-void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+void optimize(llvm::Module &module, llvm::TargetMachine &machine, const Target &target);
+
+/// Makes one `v_dot2_f32_f16` of two chained FMAs on the halves of the same two registers.
+void formDotProducts(llvm::Function &function);
 
 struct Binary {
   std::string bytes;

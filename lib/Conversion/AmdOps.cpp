@@ -15,14 +15,14 @@ constexpr int64_t kSimdsPerMultiprocessor = 4;
 constexpr uint32_t kRowRotateRight = 0x120, kRowHalfMirror = 0x141;
 
 /// The bound control and the full masks let the back end fold the move into the op that uses it.
-Value dpp(CodeBuilder &b, Value value, uint32_t control) {
+Value dpp(LoweringBuilder &b, Value value, uint32_t control) {
   Type type = value.getType();
   return b.make<ROCDL::DPPUpdateOp>(type, b.make<LLVM::PoisonOp>(type), value, control,
                                     /*rowMask=*/0xfU, /*bankMask=*/0xfU, /*boundCtrl=*/true);
 }
 
 /// Reads the lane whose number differs by the bits of `mask`, which is below 16.
-Value xorWithinRow(CodeBuilder &b, Value value, uint32_t mask) {
+Value xorWithinRow(LoweringBuilder &b, Value value, uint32_t mask) {
   if (mask & 8)
     value = dpp(b, value, kRowRotateRight + 8);
   if (mask & 4) {
@@ -37,7 +37,7 @@ Value xorWithinRow(CodeBuilder &b, Value value, uint32_t mask) {
 /// With `value` as both operands, a swap leaves the lower partner's value in its first result and
 /// the upper partner's in its second.
 template <typename SwapOp>
-Value xorBySwap(CodeBuilder &b, Value value, Value lane, int64_t distance) {
+Value xorBySwap(LoweringBuilder &b, Value value, Value lane, int64_t distance) {
   Type word = value.getType();
   Value pair = b.make<SwapOp>(LLVM::LLVMStructType::getLiteral(b.getContext(), {word, word}), value,
                               value, /*fi=*/false, /*boundControl=*/false);
@@ -48,7 +48,7 @@ Value xorBySwap(CodeBuilder &b, Value value, Value lane, int64_t distance) {
 }
 
 /// Null if only a general permute will do.
-Value xorLanes(CodeBuilder &b, Value value, uint32_t mask, const VendorOps::Lanes &lanes) {
+Value xorLanes(LoweringBuilder &b, Value value, uint32_t mask, const VendorOps::Lanes &lanes) {
   Type word = value.getType();
   LaneExchange exchange = b.target.laneExchange;
   if (mask >= 16 && exchange == LaneExchange::Crossbar) {
@@ -68,7 +68,7 @@ Value xorLanes(CodeBuilder &b, Value value, uint32_t mask, const VendorOps::Lane
 }
 
 /// Integers and, before gfx950, bf16 reach the matrix unit as plain bits.
-Value packOperand(CodeBuilder &b, Value fragment, const MatrixUnit &unit) {
+Value packOperand(LoweringBuilder &b, Value fragment, const MatrixUnit &unit) {
   auto type = cast<VectorType>(fragment.getType());
   int64_t count = type.getNumElements();
   bool isMfma = unit.family == MatrixUnit::Family::Mfma;
@@ -93,7 +93,7 @@ StringRef mfmaName(Type element, int64_t depth) {
                        : mfma_i32_16x16x64_i8::getOperationName();
 }
 
-Value arrive(CodeBuilder &b, ArriveOp op) {
+Value arrive(LoweringBuilder &b, ArriveOp op) {
   Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
   b.make<LLVM::FenceOp>(LLVM::AtomicOrdering::release, "agent");
   // LLVM 22 drops its own wait for the write-back if it sees no other access in flight.
@@ -114,7 +114,7 @@ class AmdOps : public VendorOps {
     registry.insert<ROCDL::ROCDLDialect>();
   }
 
-  void markKernel(CodeBuilder &b, LLVM::LLVMFuncOp function,
+  void markKernel(LoweringBuilder &b, LLVM::LLVMFuncOp function,
                   ResourcesAttr resources) const override {
     auto *dialect = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
     auto threads = static_cast<int32_t>(resources.getThreads());
@@ -128,14 +128,15 @@ class AmdOps : public VendorOps {
     dialect->getWavesPerEuAttrHelper().setAttr(function, b.getIntegerAttr(b.getI32Type(), waves));
   }
 
-  Value threadId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+  Value threadId(LoweringBuilder &b, LLVM::ConstantRangeAttr range) const override {
     return b.make<ROCDL::ThreadIdXOp>(b.getI32Type(), range);
   }
-  Value workgroupId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+  Value workgroupId(LoweringBuilder &b, LLVM::ConstantRangeAttr range) const override {
     return b.make<ROCDL::BlockIdXOp>(b.getI32Type(), range);
   }
 
-  Value shuffle(CodeBuilder &b, gpu::ShuffleOp op, Value value, const Lanes &lanes) const override {
+  Value shuffle(LoweringBuilder &b, gpu::ShuffleOp op, Value value,
+                const Lanes &lanes) const override {
     APInt offset;
     if (matchPattern(op.getOffset(), m_ConstantInt(&offset)) && offset.ult(b.target.warpSize)) {
       if (op.getMode() == gpu::ShuffleMode::IDX)
@@ -148,7 +149,7 @@ class AmdOps : public VendorOps {
     return b.make<ROCDL::DsBpermuteOp>(value.getType(), byteAddress, value);
   }
 
-  Value mma(CodeBuilder &b, MmaOp op, const MatrixUnit &unit) const override {
+  Value mma(LoweringBuilder &b, MmaOp op, const MatrixUnit &unit) const override {
     Type element = op.getLhs().getType().getElementType(), type = op.getType();
     Value lhs = packOperand(b, op.getLhs(), unit), rhs = packOperand(b, op.getRhs(), unit);
     Value sums = op.getAccumulator();
@@ -169,7 +170,7 @@ class AmdOps : public VendorOps {
                                                 /*clamp=*/false);
   }
 
-  Value lower(CodeBuilder &b, Operation *op) const override {
+  Value lower(LoweringBuilder &b, Operation *op) const override {
     Value result;
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](gpu::BarrierOp) { b.make<ROCDL::BarrierOp>(); })

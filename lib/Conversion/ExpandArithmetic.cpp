@@ -38,7 +38,7 @@ bool hasType(Operation *op, bool (*test)(Type)) {
 }
 
 /// Computes `op` in f32 and rounds the results.
-Values widen(CodeBuilder &b, Operation *op) {
+Values widen(LoweringBuilder &b, Operation *op) {
   Type f32 = b.getF32Type();
   Values operands = op->getOperands();
   for (Value &operand : operands) {
@@ -62,7 +62,7 @@ Values widen(CodeBuilder &b, Operation *op) {
 }
 
 /// Contracts here rather than in the back ends, so that every target and the simulator round alike.
-Value contract(CodeBuilder &b, arith::AddFOp sum) {
+Value contract(LoweringBuilder &b, arith::AddFOp sum) {
   if (!allows(sum, arith::FastMathFlags::contract))
     return {};
   for (unsigned side : {1, 0}) {
@@ -77,7 +77,7 @@ Value contract(CodeBuilder &b, arith::AddFOp sum) {
 
 /// Masked lanes may divide by the zero that stands in for a load. LLVM takes that as proof that the
 /// mask is always true, and would drop it.
-void guardDivisor(CodeBuilder &b, Operation *division) {
+void guardDivisor(LoweringBuilder &b, Operation *division) {
   Value divisor = division->getOperand(1);
   if (!matchPattern(divisor, m_NonZero()))
     division->setOperand(1, b.select(b.compare(arith::CmpIPredicate::eq, divisor, 0),
@@ -85,7 +85,7 @@ void guardDivisor(CodeBuilder &b, Operation *division) {
 }
 
 /// What replaces the results of `op`: nothing, or a null value, if it stays.
-Values expand(CodeBuilder &b, Operation *op) {
+Values expand(LoweringBuilder &b, Operation *op) {
   if (isa<arith::ConstantOp, arith::SelectOp, arith::BitcastOp>(op))
     return {};
   Value operand = op->getOperand(0);
@@ -161,7 +161,7 @@ struct ExpandArithmetic : impl::ExpandArithmeticPassBase<ExpandArithmetic> {
     module.walk([&](Operation *op) { worklist.add(op); });
     for (size_t next = 0; next < worklist.ops.size(); ++next) {
       Operation *op = worklist.ops[next];
-      CodeBuilder builder(op, *target, &worklist);
+      LoweringBuilder builder(op, *target, &worklist);
       Values replacements = expand(builder, op);
       if (!replacements.empty() && replacements.front()) {
         op->replaceAllUsesWith(replacements);

@@ -44,7 +44,7 @@ public:
       return failure();
 
     // No argument is `noalias`, so that no load becomes `ld.global.nc`.
-    CodeBuilder b(kernel, target);
+    LoweringBuilder b(kernel, target);
     auto type =
         LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), kernel.getArgumentTypes());
     auto function = b.make<LLVM::LLVMFuncOp>(kernel.getName(), type);
@@ -100,7 +100,7 @@ private:
     if (StringRef feature = missingFeature(op); !feature.empty())
       return op->emitOpError() << "needs " << feature << ", which " << target.name << " lacks";
 
-    CodeBuilder b(op, target);
+    LoweringBuilder b(op, target);
     SmallVector<Value, 2> results;
     if (auto id = dyn_cast<gpu::ThreadIdOp>(op)) {
       results = {asIndex(b, id.getDimension() == gpu::Dimension::x ? threadId(b) : b.i32(0))};
@@ -137,14 +137,16 @@ private:
                                                 {}, {}, {}, {}, {}));
   }
 
-  static LLVM::ConstantRangeAttr below(CodeBuilder &b, int64_t end) {
+  static LLVM::ConstantRangeAttr below(LoweringBuilder &b, int64_t end) {
     return LLVM::ConstantRangeAttr::get(b.getContext(), 32, 0, end);
   }
-  static Value asIndex(CodeBuilder &b, Value id) {
+  static Value asIndex(LoweringBuilder &b, Value id) {
     return b.make<arith::IndexCastUIOp>(b.getIndexType(), id);
   }
-  Value threadId(CodeBuilder &b) { return vendor.threadId(b, below(b, resources.getThreads())); }
-  Value workgroupId(CodeBuilder &b) { return vendor.workgroupId(b, below(b, INT32_MAX)); }
+  Value threadId(LoweringBuilder &b) {
+    return vendor.threadId(b, below(b, resources.getThreads()));
+  }
+  Value workgroupId(LoweringBuilder &b) { return vendor.workgroupId(b, below(b, INT32_MAX)); }
 
   LogicalResult checkShuffle(gpu::ShuffleOp op) const {
     APInt width;
@@ -156,7 +158,7 @@ private:
     return success();
   }
 
-  SmallVector<Value, 2> shuffle(CodeBuilder &b, gpu::ShuffleOp op) {
+  SmallVector<Value, 2> shuffle(LoweringBuilder &b, gpu::ShuffleOp op) {
     auto lane = [&] { return b.withInteger<arith::AndIOp>(threadId(b), target.warpSize - 1); };
     auto wanted = [&]() -> Value {
       switch (op.getMode()) {

@@ -33,29 +33,29 @@ constexpr Instruction kLog2{"llvm.nvvm.lg2.approx.ftz.f", "llvm.amdgcn.log"};
 constexpr Instruction kRsqrt{"llvm.nvvm.rsqrt.approx.ftz.f", "llvm.amdgcn.rsq"};
 constexpr Instruction kReciprocal{"llvm.nvvm.rcp.approx.ftz.f", "llvm.amdgcn.rcp"};
 
-Value approximate(CodeBuilder &b, const Instruction &instruction, Value x) {
+Value approximate(LoweringBuilder &b, const Instruction &instruction, Value x) {
   return b.intrinsic(b.target.vendor == Vendor::Nvidia ? instruction.nvidia : instruction.amd,
                      x.getType(), x);
 }
 
-Value fma(CodeBuilder &b, Value x, Value y, Value z) { return b.make<math::FmaOp>(x, y, z); }
-Value f32(CodeBuilder &b, double value) { return b.real(b.getF32Type(), value); }
+Value fma(LoweringBuilder &b, Value x, Value y, Value z) { return b.make<math::FmaOp>(x, y, z); }
+Value f32(LoweringBuilder &b, double value) { return b.real(b.getF32Type(), value); }
 
 /// The coefficients go from the highest power down.
-Value polynomial(CodeBuilder &b, Value x, ArrayRef<double> coefficients) {
+Value polynomial(LoweringBuilder &b, Value x, ArrayRef<double> coefficients) {
   Value sum = f32(b, coefficients.front());
   for (double coefficient : coefficients.drop_front())
     sum = fma(b, sum, x, f32(b, coefficient));
   return sum;
 }
 
-Value scaleIf(CodeBuilder &b, Value condition, Value x, double factor) {
+Value scaleIf(LoweringBuilder &b, Value condition, Value x, double factor) {
   return b.select(condition, b.withReal<arith::MulFOp>(x, factor), x);
 }
 
 /// exp(x) = 2^n * 2^(x log2(e) - n). Only n is clamped, so the instruction itself handles NaN and
 /// infinity, and the last multiply overflows or goes subnormal as it should.
-Value exp(CodeBuilder &b, Value x) {
+Value exp(LoweringBuilder &b, Value x) {
   // Adding this rounds to an integer, and leaves n's exponent field in the lowest bits.
   constexpr double kRounder = 0x1.8p23 + 127;
   constexpr double kHigh = static_cast<float>(log2e);
@@ -67,7 +67,7 @@ Value exp(CodeBuilder &b, Value x) {
   return b.make<arith::MulFOp>(approximate(b, kExp2, rest), b.bitcast(power, b.getF32Type()));
 }
 
-Value exp2(CodeBuilder &b, Value x) {
+Value exp2(LoweringBuilder &b, Value x) {
   Value isTiny = b.compare(CmpFPredicate::OLT, x, -126);
   Value raised = b.select(isTiny, b.withReal<arith::AddFOp>(x, 64), x);
   return scaleIf(b, isTiny, approximate(b, kExp2, raised), 0x1p-64);
@@ -75,7 +75,7 @@ Value exp2(CodeBuilder &b, Value x) {
 
 /// NVIDIA's logarithm has only an absolute error bound near 1, so it gives just the special
 /// values. Otherwise x = 2^n (1 + f) with 1 + f near 1, and log(1 + f) = 2 atanh(f / (2 + f)).
-Value log(CodeBuilder &b, Value x, bool isBase2) {
+Value log(LoweringBuilder &b, Value x, bool isBase2) {
   constexpr int64_t kRootOfHalf = 0x3f3504f3;
   Value isTiny = b.compare(CmpFPredicate::OLT, x, kSmallestNormal);
   Value normal = scaleIf(b, isTiny, x, 0x1p24);
@@ -100,14 +100,14 @@ Value log(CodeBuilder &b, Value x, bool isBase2) {
   return b.select(isOrdinary, result, approximate(b, kLog2, normal));
 }
 
-Value rsqrt(CodeBuilder &b, Value x) {
+Value rsqrt(LoweringBuilder &b, Value x) {
   if (!x.getType().isF32())
     return b.make<arith::DivFOp>(b.real(x.getType(), 1), b.make<math::SqrtOp>(x));
   Value isTiny = b.compare(CmpFPredicate::OLT, x, kSmallestNormal);
   return scaleIf(b, isTiny, approximate(b, kRsqrt, scaleIf(b, isTiny, x, 0x1p24)), 0x1p12);
 }
 
-Value tanh(CodeBuilder &b, Value x) {
+Value tanh(LoweringBuilder &b, Value x) {
   Value size = b.make<math::AbsFOp>(x);
   Value square = b.make<arith::MulFOp>(x, x);
   Value series = polynomial(
@@ -120,7 +120,7 @@ Value tanh(CodeBuilder &b, Value x) {
   return b.make<math::CopySignOp>(b.select(isNear, near, far), x);
 }
 
-Value erf(CodeBuilder &b, Value x) {
+Value erf(LoweringBuilder &b, Value x) {
   Value size = b.make<math::AbsFOp>(x);
   Value series = polynomial(b, b.make<arith::MulFOp>(x, x),
                             {7.85379889e-05, -0.000801017566, 0.00518832589, -0.026853811,
@@ -135,7 +135,7 @@ Value erf(CodeBuilder &b, Value x) {
 }
 
 /// Calls a function of the math library by its OpenCL name, such as `_Z3powff`.
-Value callLibrary(CodeBuilder &b, StringRef function, ValueRange operands) {
+Value callLibrary(LoweringBuilder &b, StringRef function, ValueRange operands) {
   Type type = operands.front().getType();
   std::string name = "_Z" + std::to_string(function.size()) + function.str() +
                      std::string(operands.size(), type.isF32() ? 'f' : 'd');
@@ -152,13 +152,13 @@ Value callLibrary(CodeBuilder &b, StringRef function, ValueRange operands) {
 }
 
 /// For the functions whose f32 versions in the library flush subnormals or lack the range.
-Value callLibraryInF64(CodeBuilder &b, StringRef function, ValueRange operands) {
+Value callLibraryInF64(LoweringBuilder &b, StringRef function, ValueRange operands) {
   auto wide = llvm::map_to_vector(operands, [&](Value x) { return b.convert(x, b.getF64Type()); });
   return b.convert(callLibrary(b, function, wide), operands.front().getType());
 }
 
 template <typename Multiply>
-Value multiplyOut(CodeBuilder &b, Value x, uint64_t power) {
+Value multiplyOut(LoweringBuilder &b, Value x, uint64_t power) {
   if (power == 1)
     return x;
   Value root = multiplyOut<Multiply>(b, x, power / 2);
@@ -167,7 +167,7 @@ Value multiplyOut(CodeBuilder &b, Value x, uint64_t power) {
 }
 
 /// Null unless the power is a small integer or plus or minus a half.
-Value constantPower(CodeBuilder &b, Value x, double power) {
+Value constantPower(LoweringBuilder &b, Value x, double power) {
   Type type = x.getType();
   if (power == 0)
     return b.real(type, 1);
@@ -183,7 +183,7 @@ Value constantPower(CodeBuilder &b, Value x, double power) {
   return power > 0 ? product : b.make<arith::DivFOp>(b.real(type, 1), product);
 }
 
-Value floatPower(CodeBuilder &b, Value x, Value power) {
+Value floatPower(LoweringBuilder &b, Value x, Value power) {
   APFloat constant(0.0);
   if (matchPattern(power, m_ConstantFloat(&constant)))
     if (Value result = constantPower(b, x, constant.convertToDouble()))
@@ -193,7 +193,7 @@ Value floatPower(CodeBuilder &b, Value x, Value power) {
   return callLibrary(b, "pow", {x, power});
 }
 
-Value floatToIntegerPower(CodeBuilder &b, Value x, Value power) {
+Value floatToIntegerPower(LoweringBuilder &b, Value x, Value power) {
   APInt constant;
   if (matchPattern(power, m_ConstantInt(&constant)))
     if (Value result = constantPower(b, x, constant.signedRoundToDouble()))
@@ -202,7 +202,7 @@ Value floatToIntegerPower(CodeBuilder &b, Value x, Value power) {
   return callLibraryInF64(b, "pow", {x, b.make<arith::SIToFPOp>(b.getF64Type(), power)});
 }
 
-Value integerPower(CodeBuilder &b, Value x, Value power) {
+Value integerPower(LoweringBuilder &b, Value x, Value power) {
   APInt constant;
   if (matchPattern(power, m_ConstantInt(&constant)) && constant.isStrictlyPositive())
     return multiplyOut<arith::MulIOp>(b, x, constant.getZExtValue());
@@ -227,7 +227,7 @@ Value integerPower(CodeBuilder &b, Value x, Value power) {
 }
 
 /// Null if `op` has no inline f32 sequence.
-Value expandInline(CodeBuilder &b, Operation *op, Value x) {
+Value expandInline(LoweringBuilder &b, Operation *op, Value x) {
   auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
   bool isQuick = flags && arith::bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
                                                     arith::FastMathFlags::afn);
@@ -245,7 +245,7 @@ Value expandInline(CodeBuilder &b, Operation *op, Value x) {
 
 } // namespace
 
-Value expandMathFunction(CodeBuilder &b, Operation *op) {
+Value expandMathFunction(LoweringBuilder &b, Operation *op) {
   Value x = op->getOperand(0);
   if (x.getType().isF32())
     if (Value result = expandInline(b, op, x))

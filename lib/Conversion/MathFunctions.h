@@ -1,11 +1,11 @@
 #pragma once
 
-#include "CodeBuilder.h"
+#include "LoweringBuilder.h"
 
 namespace warpfold {
 
 /// The code for `arith.remf` or an op of the math dialect, on f32, f64 or integer scalars. Null if
 /// LLVM's own instruction serves.
-mlir::Value expandMathFunction(CodeBuilder &b, mlir::Operation *op);
+mlir::Value expandMathFunction(LoweringBuilder &b, mlir::Operation *op);
 
 } // namespace warpfold

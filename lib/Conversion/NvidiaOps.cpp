@@ -10,7 +10,7 @@ namespace {
 
 /// One volatile PTX instruction, which LLVM keeps in order with all others like it. The simulator
 /// knows these by their opcodes.
-Value ptx(CodeBuilder &b, const Twine &instruction, const Twine &constraints,
+Value ptx(LoweringBuilder &b, const Twine &instruction, const Twine &constraints,
           ValueRange operands = {}, Type result = {}) {
   return b
       .make<LLVM::InlineAsmOp>(result, operands, instruction.str(), constraints.str(),
@@ -24,7 +24,7 @@ Type structOf(VectorType type) {
       type.getContext(), SmallVector<Type>(type.getNumElements(), type.getElementType()));
 }
 
-Value structToVector(CodeBuilder &b, Value fields, VectorType type) {
+Value structToVector(LoweringBuilder &b, Value fields, VectorType type) {
   Value vector = b.make<LLVM::PoisonOp>(type);
   for (int64_t i = 0; i < type.getNumElements(); ++i)
     vector =
@@ -33,7 +33,7 @@ Value structToVector(CodeBuilder &b, Value fields, VectorType type) {
 }
 
 /// The 32-bit registers that hold `vector`, each as `type`.
-SmallVector<Value> registersOf(CodeBuilder &b, Value vector, Type type) {
+SmallVector<Value> registersOf(LoweringBuilder &b, Value vector, Type type) {
   auto from = cast<VectorType>(vector.getType());
   int64_t count = from.getNumElements() * from.getElementTypeBitWidth() / 32;
   Value words = b.repack(vector, VectorType::get(count, type.isF32() ? type : b.getI32Type()));
@@ -44,7 +44,7 @@ SmallVector<Value> registersOf(CodeBuilder &b, Value vector, Type type) {
 }
 
 /// Never `.nc`: ptxas moves such loads across `griddepcontrol.wait`.
-Value streamLoad(CodeBuilder &b, StreamLoadOp op) {
+Value streamLoad(LoweringBuilder &b, StreamLoadOp op) {
   auto load = [&](const Twine &rest, const Twine &results, Type type) {
     return ptx(b, "ld.global.L1::no_allocate.L2::128B." + rest, results + ",l", op.getAddress(),
                type);
@@ -61,12 +61,12 @@ Value streamLoad(CodeBuilder &b, StreamLoadOp op) {
   return load("b" + Twine(bits) + " $0, [$1];", bits == 16 ? "=h" : "=r", op.getType());
 }
 
-void copyAsync(CodeBuilder &b, CopyAsyncOp op) {
+void copyAsync(LoweringBuilder &b, CopyAsyncOp op) {
   ptx(b, "cp.async.cg.shared.global.L2::128B [$0], [$1], 16;", "l,l,~{memory}",
       {op.getDestination(), op.getSource()});
 }
 
-void clusterBarrier(CodeBuilder &b, ClusterBarrierOp op) {
+void clusterBarrier(LoweringBuilder &b, ClusterBarrierOp op) {
   UnitAttr aligned = b.getUnitAttr();
   if (op.getRelaxed())
     b.make<NVVM::ClusterArriveRelaxedOp>(aligned);
@@ -75,7 +75,7 @@ void clusterBarrier(CodeBuilder &b, ClusterBarrierOp op) {
   b.make<NVVM::ClusterWaitOp>(aligned);
 }
 
-Value clusterLoad(CodeBuilder &b, ClusterLoadOp op) {
+Value clusterLoad(LoweringBuilder &b, ClusterLoadOp op) {
   auto type = LLVM::LLVMPointerType::get(
       b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::SharedCluster));
   Value address = b.make<NVVM::MapaOp>(type, op.getAddress(), op.getRank());
@@ -83,7 +83,7 @@ Value clusterLoad(CodeBuilder &b, ClusterLoadOp op) {
 }
 
 /// Inline, because LLVM drops the ordering of an `atomicrmw`.
-Value arrive(CodeBuilder &b, ArriveOp op) {
+Value arrive(LoweringBuilder &b, ArriveOp op) {
   Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
   Value before = ptx(b, "atom.acq_rel.gpu.global.inc.u32 $0, [$1], $2;", "=r,l,r,~{memory}",
                      {op.getCounter(), last}, b.getI32Type());
@@ -95,7 +95,7 @@ class NvidiaOps : public VendorOps {
     registry.insert<NVVM::NVVMDialect>();
   }
 
-  void markKernel(CodeBuilder &b, LLVM::LLVMFuncOp function,
+  void markKernel(LoweringBuilder &b, LLVM::LLVMFuncOp function,
                   ResourcesAttr resources) const override {
     using NVVM::NVVMDialect;
     auto alongX = [&](int64_t size) {
@@ -109,14 +109,14 @@ class NvidiaOps : public VendorOps {
       function->setAttr(NVVMDialect::getClusterDimAttrName(), alongX(resources.getCluster()));
   }
 
-  Value threadId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+  Value threadId(LoweringBuilder &b, LLVM::ConstantRangeAttr range) const override {
     return b.make<NVVM::ThreadIdXOp>(b.getI32Type(), range);
   }
-  Value workgroupId(CodeBuilder &b, LLVM::ConstantRangeAttr range) const override {
+  Value workgroupId(LoweringBuilder &b, LLVM::ConstantRangeAttr range) const override {
     return b.make<NVVM::BlockIdXOp>(b.getI32Type(), range);
   }
 
-  Value shuffle(CodeBuilder &b, gpu::ShuffleOp op, Value value, const Lanes &) const override {
+  Value shuffle(LoweringBuilder &b, gpu::ShuffleOp op, Value value, const Lanes &) const override {
     using gpu::ShuffleMode;
     ShuffleMode mode = op.getMode();
     NVVM::ShflKind kind = mode == ShuffleMode::XOR    ? NVVM::ShflKind::bfly
@@ -128,7 +128,7 @@ class NvidiaOps : public VendorOps {
                                 UnitAttr());
   }
 
-  Value mma(CodeBuilder &b, MmaOp op, const MatrixUnit &unit) const override {
+  Value mma(LoweringBuilder &b, MmaOp op, const MatrixUnit &unit) const override {
     using NVVM::MMATypes;
     Type element = op.getLhs().getType().getElementType();
     MMATypes kind = element.isF16()    ? MMATypes::f16
@@ -149,7 +149,7 @@ class NvidiaOps : public VendorOps {
     return structToVector(b, fields, type);
   }
 
-  Value lower(CodeBuilder &b, Operation *op) const override {
+  Value lower(LoweringBuilder &b, Operation *op) const override {
     Value result;
     llvm::TypeSwitch<Operation *>(op)
         .Case([&](gpu::BarrierOp) { b.make<NVVM::Barrier0Op>(); })

@@ -37,7 +37,7 @@ struct Format {
 };
 
 /// Widens one value or a pair with one instruction. Null if the target has none.
-Value decodeInHardware(CodeBuilder &b, Value value) {
+Value decodeInHardware(LoweringBuilder &b, Value value) {
   Type small = getElementTypeOrSelf(value);
   bool isOcp = isa<Float8E4M3FNType, Float8E5M2Type>(small);
   bool isFnuz = isa<Float8E4M3FNUZType, Float8E5M2FNUZType>(small);
@@ -64,7 +64,7 @@ Value decodeInHardware(CodeBuilder &b, Value value) {
 }
 
 /// E8M0 is an f32's exponent field, except that code 0 is a number and code 255 is NaN.
-Value decodeExponent(CodeBuilder &b, Value value) {
+Value decodeExponent(LoweringBuilder &b, Value value) {
   Type word = b.like(value, b.getI32Type());
   Value code = b.make<arith::ExtUIOp>(word, b.bitcast(value, b.getI8Type()));
   Value bits = b.withInteger<arith::MaxUIOp>(b.withInteger<arith::ShLIOp>(code, 23), 0x00400000);
@@ -74,7 +74,7 @@ Value decodeExponent(CodeBuilder &b, Value value) {
 
 /// Puts the fields where `carrier` has its own, then multiplies to correct the bias. Subnormals
 /// need no case of their own, since they land on the carrier's subnormals.
-Value decodeWithBits(CodeBuilder &b, Value value, Type carrier) {
+Value decodeWithBits(LoweringBuilder &b, Value value, Type carrier) {
   Format from(getElementTypeOrSelf(value)), to(carrier);
   Value code = b.bitcast(value, b.getIntegerType(from.bits));
   Value wide = b.make<arith::ExtSIOp>(b.like(value, b.getIntegerType(to.bits)), code);
@@ -105,7 +105,7 @@ bool isSmallFloat(Type type) {
   return element && element.getWidth() <= 8;
 }
 
-Value decodeSmallFloat(CodeBuilder &b, Value value, Type element) {
+Value decodeSmallFloat(LoweringBuilder &b, Value value, Type element) {
   Type small = getElementTypeOrSelf(value);
   if (isa<Float8E8M0FNUType>(small))
     return b.convert(decodeExponent(b, value), element);
@@ -117,7 +117,7 @@ Value decodeSmallFloat(CodeBuilder &b, Value value, Type element) {
                    element);
 }
 
-Value encodeSmallFloat(CodeBuilder &b, Value value, FloatType element) {
+Value encodeSmallFloat(LoweringBuilder &b, Value value, FloatType element) {
   Type codeType = b.like(value, b.getIntegerType(element.getWidth()));
   if (isa<Float8E8M0FNUType>(element)) {
     Value bits = b.bitcast(b.convert(value, b.getF32Type()), b.getI32Type());

@@ -156,8 +156,6 @@ void permlaneSwap(Call &call) {
 
 // Arithmetic. The hardware's approximations are rounded correctly here.
 
-float flush(float x) { return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x; }
-
 template <auto Function>
 void approximate(Call &call) {
   call.give(flush(static_cast<float>(Function(flush(call.take<float>())))));

@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/StringMap.h"
 
+#include <cmath>
 #include <cstring>
 
 namespace warpfold::simulator {
@@ -47,6 +48,10 @@ template <void (*Body)(Call &)>
 void instruction(Thread *thread, std::byte *buffer, uint32_t site) {
   Call call(*thread, buffer, site);
   Body(call);
+}
+
+inline float flush(float x) {
+  return std::fpclassify(x) == FP_SUBNORMAL ? std::copysign(0.0F, x) : x;
 }
 
 /// Keyed by the full name of an intrinsic, or the opcode of an inline instruction.

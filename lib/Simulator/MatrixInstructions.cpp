@@ -120,6 +120,15 @@ void multiply(Call &call) {
   call.give(sums);
 }
 
+/// `v_dot2_f32_f16`, which flushes a subnormal addend.
+void dotOfHalves(Call &call) {
+  auto [a0, a1, b0, b1] = call.take<std::array<Half, 4>>();
+  auto product = [](Half a, Half b) {
+    return double{static_cast<float>(a)} * static_cast<float>(b);
+  };
+  call.give(static_cast<float>(product(a0, b0) + product(a1, b1) + flush(call.take<float>())));
+}
+
 template <typename Unit, typename Element, bool HasSigns = false>
 constexpr Instruction kMultiply = instruction<multiply<Unit, Element, HasSigns>>;
 
@@ -130,6 +139,7 @@ void addMatrixInstructions(InstructionTable &table) {
       {"llvm.nvvm.mma.m16n8k16.row.col.f32.f32", kMultiply<MmaSync<Half>, Half>},
       {"llvm.nvvm.mma.m16n8k16.row.col.bf16", kMultiply<MmaSync<BFloat>, BFloat>},
       {"llvm.nvvm.mma.m16n8k32.row.col.s8", kMultiply<MmaSync<int8_t>, int8_t>},
+      {"llvm.amdgcn.fdot2", instruction<dotOfHalves>},
       {"llvm.amdgcn.mfma.f32.16x16x16f16", kMultiply<Mfma<16>, Half>},
       {"llvm.amdgcn.mfma.f32.16x16x32.f16", kMultiply<Mfma<32>, Half>},
       {"llvm.amdgcn.mfma.f32.16x16x16bf16.1k", kMultiply<Mfma<16>, BFloat>},

@@ -79,9 +79,8 @@ Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesP
 constexpr llvm::StringLiteral kAmdTriple = "amdgcn-amd-amdhsa";
 
 /// A multiprocessor is a compute unit: four SIMDs, each with 8 waves and 512 registers a lane.
-Target cdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPerNs,
-            int64_t sharedKiB, std::vector<MatrixUnit> units, Fp8Encoding fp8,
-            LaneExchange exchange, bool hasSeveralL2s) {
+Target cdna(llvm::StringRef name, int generation, int64_t multiprocessors, double memoryBytesPerNs,
+            int64_t sharedKiB, std::vector<MatrixUnit> units, Fp8Encoding fp8) {
   return {.name = name,
           .vendor = Vendor::Amd,
           .warpSize = 64,
@@ -94,8 +93,9 @@ Target cdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPer
           .maxSharedBytes = sharedKiB * 1024,
           .matrixUnits = std::move(units),
           .fp8 = fp8,
-          .laneExchange = exchange,
-          .releaseWritesBackL2 = hasSeveralL2s,
+          .laneExchange = generation >= 4 ? LaneExchange::RowSwap : LaneExchange::Crossbar,
+          .hasHalfDot = generation >= 3,
+          .releaseWritesBackL2 = generation >= 3,
           .triple = kAmdTriple,
           .features = "+wavefrontsize64"};
 }
@@ -117,6 +117,7 @@ Target rdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPer
           .matrixUnits = std::move(units),
           .fp8 = fp8,
           .laneExchange = LaneExchange::RowPermute,
+          .hasHalfDot = true,
           .triple = kAmdTriple,
           .features = "+wavefrontsize32"};
 }
@@ -132,19 +133,18 @@ const MatrixUnit *Target::findMatrixUnit(unsigned elementBits) const {
 
 llvm::ArrayRef<Target> allTargets() {
   using enum Fp8Encoding;
-  using enum LaneExchange;
   static const std::vector<Target> targets = {
-      nvidia("sm_80", 108, 1800, 2048, 32, 164, 1, None, "+ptx78"),  // A100
-      nvidia("sm_86", 84, 850, 1536, 16, 100, 1, None, "+ptx78"),    // RTX 3090 Ti
-      nvidia("sm_89", 128, 930, 1536, 24, 100, 1, Ocp, "+ptx81"),    // RTX 4090
-      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81"),  // H100
-      nvidia("sm_100", 148, 7000, 2048, 32, 228, 16, Ocp, "+ptx86"), // B200
-      nvidia("sm_120", 170, 1650, 1536, 24, 100, 8, Ocp, "+ptx87"),  // RTX 5090
-      cdna("gfx90a", 104, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None, Crossbar, false), // MI210
-      cdna("gfx942", 304, 4300, 64, {mfma(16, 4), mfma(8, 8)}, Fnuz, Crossbar, true),  // MI300X
-      cdna("gfx950", 256, 6500, 160, {mfma(16, 8), mfma(8, 16)}, Ocp, RowSwap, true),  // MI355X
-      rdna("gfx1100", 48, 860, {wmmaCopied(16), wmmaCopied(8)}, None), // RX 7900 XTX
-      rdna("gfx1201", 32, 590, {wmmaShared(16), wmmaShared(8)}, Ocp),  // RX 9070 XT
+      nvidia("sm_80", 108, 1800, 2048, 32, 164, 1, None, "+ptx78"),       // A100
+      nvidia("sm_86", 84, 850, 1536, 16, 100, 1, None, "+ptx78"),         // RTX 3090 Ti
+      nvidia("sm_89", 128, 930, 1536, 24, 100, 1, Ocp, "+ptx81"),         // RTX 4090
+      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81"),       // H100
+      nvidia("sm_100", 148, 7000, 2048, 32, 228, 16, Ocp, "+ptx86"),      // B200
+      nvidia("sm_120", 170, 1650, 1536, 24, 100, 8, Ocp, "+ptx87"),       // RTX 5090
+      cdna("gfx90a", 2, 104, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None),  // MI210
+      cdna("gfx942", 3, 304, 4300, 64, {mfma(16, 4), mfma(8, 8)}, Fnuz),  // MI300X
+      cdna("gfx950", 4, 256, 6500, 160, {mfma(16, 8), mfma(8, 16)}, Ocp), // MI355X
+      rdna("gfx1100", 48, 860, {wmmaCopied(16), wmmaCopied(8)}, None),    // RX 7900 XTX
+      rdna("gfx1201", 32, 590, {wmmaShared(16), wmmaShared(8)}, Ocp),     // RX 9070 XT
   };
   return targets;
 }

@@ -91,6 +91,27 @@ TEST_P(DeviceOps, MatrixUnitMatchesTheTargetTable) {
   }
 }
 
+/// On AMD this is one packed instruction.
+TEST_P(DeviceOps, DotProductOfTwoHalves) {
+  const char *pair = "vector<2xf16>";
+  std::string body = load("%x", "%b0", "%id", pair) + load("%y", "%b1", "%id", pair) +
+                     load("%sum0", "%b2", "%id", "f32");
+  for (int i : {0, 1}) {
+    for (const char *name : {"%x", "%y"})
+      body += concat(name, "h", i, " = vector.extract ", name, "[", i, "] : f16 from ", pair, "\n",
+                     name, i, " = arith.extf ", name, "h", i, " : f16 to f32\n");
+    body += concat("%sum", i + 1, " = math.fma %x", i, ", %y", i, ", %sum", i,
+                   " fastmath<contract> : f32\n");
+  }
+  HostTensor x = HostTensor::random({F16, {128}}, 1), y = HostTensor::random({F16, {128}}, 2);
+  HostTensor sums = HostTensor::random({F32, {64}}, 3);
+  HostTensor out = run({body + store("%sum2", "%b2", "%id", "f32")}, {x, y, sums})[2];
+  for (int64_t i = 0; i < out.size(); ++i)
+    ASSERT_NEAR(out.get(i),
+                sums.get(i) + x.get(2 * i) * y.get(2 * i) + x.get(2 * i + 1) * y.get(2 * i + 1),
+                5e-7);
+}
+
 TEST_P(DeviceOps, TheLastArrivalSeesTheOthersAndResetsTheCounter) {
   std::string body = concat("%first = arith.cmpi eq, %thread, %c0 : i32\nscf.if %first {\n",
                             store("%workgroup", "%b0", "%workgroup"), R"(

@@ -64,6 +64,8 @@ struct Target {
 
   Fp8Encoding fp8 = Fp8Encoding::None;
   LaneExchange laneExchange = LaneExchange::Shuffle;
+  /// Whether there is a `v_dot2_f32_f16` that keeps subnormal f16 inputs.
+  bool hasHalfDot = false;
   /// Whether each die has its own L2, which a release at the scope of the device must write back.
   bool releaseWritesBackL2 = false;
   /// LLVM's names for the triple and for features beyond the chip's own. On NVIDIA that is the

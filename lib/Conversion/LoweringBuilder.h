@@ -9,9 +9,9 @@
 namespace warpfold {
 
 /// Builds the code that replaces one op, in few words. Vectors work wherever scalars do.
-class CodeBuilder : public mlir::ImplicitLocOpBuilder {
+class LoweringBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  CodeBuilder(mlir::Operation *op, const Target &target, Listener *listener = nullptr)
+  LoweringBuilder(mlir::Operation *op, const Target &target, Listener *listener = nullptr)
       : ImplicitLocOpBuilder(op->getLoc(), op, listener), target(target) {}
 
   const Target &target;
