@@ -1,1 +1,1 @@
-target_sources(Warpfold PRIVATE Layout.cpp)
+target_sources(Warpfold PRIVATE Contraction.cpp Index.cpp IndexValues.cpp KernelInfo.cpp Layout.cpp LazyClone.cpp)

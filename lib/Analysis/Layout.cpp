@@ -21,12 +21,23 @@ Point pointOf(llvm::ArrayRef<Digit> digits, int64_t number, unsigned numLoops) {
   return point;
 }
 
+int64_t countAlong(llvm::ArrayRef<Digit> digits, int loop) {
+  int64_t count = 1;
+  for (const Digit &digit : digits)
+    count *= digit.loop == loop ? digit.size : 1;
+  return count;
+}
+
 int64_t Layout::tileSize(int loop) const {
-  int64_t size = 1;
-  for (const Digit &digit : llvm::concat<const Digit>(registers, lanes, warps))
-    if (digit.loop == loop)
-      size *= digit.size;
-  return size;
+  return countAlong(registers, loop) * countAlong(lanes, loop) * countAlong(warps, loop);
+}
+
+Point Layout::vectors(unsigned numLoops) const {
+  Point vectors(numLoops, 1);
+  for (const Digit &digit : registers)
+    if (digit.loop != Digit::kCopy && digit.step == vectors[digit.loop])
+      vectors[digit.loop] *= digit.size;
+  return vectors;
 }
 
 } // namespace warpfold

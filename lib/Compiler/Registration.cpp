@@ -21,6 +21,9 @@ using namespace mlir;
 
 namespace warpfold {
 
+#define GEN_PASS_REGISTRATION
+#include "warpfold/Transforms/Passes.h.inc"
+
 void registerDialects(DialectRegistry &registry) {
   registry.insert<WarpfoldDialect, affine::AffineDialect, arith::ArithDialect,
                   cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect, linalg::LinalgDialect,
@@ -33,6 +36,7 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   registerCanonicalizer();
   registerCSE();
+  registerTransformsPasses();
   registerConversionPasses();
   registerPipeline();
 }

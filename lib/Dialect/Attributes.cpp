@@ -26,7 +26,8 @@ constexpr Field<Schedule::Tiling> kLists[] = {{"vector", &Schedule::Tiling::vect
 constexpr Field<Schedule> kNumbers[] = {{"split", &Schedule::split},
                                         {"cluster", &Schedule::cluster},
                                         {"pipeline", &Schedule::pipeline},
-                                        {"prefetch", &Schedule::prefetch}};
+                                        {"prefetch", &Schedule::prefetch},
+                                        {"residents", &Schedule::residents}};
 
 /// No field can usefully be larger, and products of a few such values cannot overflow.
 constexpr int64_t kLargestValue = 4096;
@@ -67,8 +68,9 @@ ParseResult parseField(AsmParser &parser, SMLoc loc, StringRef name, Schedule &s
     if (name == numberName)
       return parseNumber(parser, name, Schedule().*member, schedule.*member);
   if (name != "matrix")
-    return parser.emitError(loc) << "unknown field '" << name << "'; a schedule has vector, lanes, "
-                                 << "unroll, warps, matrix, split, cluster, pipeline and prefetch";
+    return parser.emitError(loc)
+           << "unknown field '" << name << "'; a schedule has vector, lanes, "
+           << "unroll, warps, matrix, split, cluster, pipeline, prefetch and residents";
   if (parseList(parser, name, -1, values))
     return failure();
   if (values.size() != 2)
@@ -80,7 +82,9 @@ ParseResult parseField(AsmParser &parser, SMLoc loc, StringRef name, Schedule &s
 } // namespace
 
 llvm::hash_code hash_value(const Schedule &schedule) { // NOLINT(readability-identifier-naming)
-  llvm::hash_code hash = llvm::hash_combine(schedule.matrix.has_value(), schedule.split);
+  llvm::hash_code hash = llvm::hash_value(schedule.matrix ? schedule.matrix->rows : -2);
+  for (auto [name, member] : kNumbers)
+    hash = llvm::hash_combine(hash, schedule.*member);
   for (const Schedule::Tiling &tiling : schedule.loops)
     hash = llvm::hash_combine(hash, tiling.vector, tiling.lanes, tiling.unroll, tiling.warps);
   return hash;

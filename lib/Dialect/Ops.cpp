@@ -172,8 +172,8 @@ LogicalResult ReduceOp::verifyRegions() {
   if (!yield || TypeRange(yield.getValues()) != TypeRange(getInits()) ||
       TypeRange(getResults()) != TypeRange(getInits()))
     return emitOpError() << "must yield and return (" << getInits().getTypes() << ")";
-  if (!getInOrder() && TypeRange(getElements()) != TypeRange(getInits()))
-    return emitOpError("needs one element of each accumulator's type, unless it is in_order");
+  if (TypeRange(getElements()) != (getInOrder() ? TypeRange() : TypeRange(getInits())))
+    return emitOpError("needs one element of each accumulator's type, or none if it is in_order");
   return success();
 }
 

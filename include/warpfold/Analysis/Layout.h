@@ -28,6 +28,9 @@ using Point = llvm::SmallVector<int64_t, 4>;
 /// How many values the digits count through.
 int64_t countOf(llvm::ArrayRef<Digit> digits);
 
+/// The same for the digits that step along `loop`.
+int64_t countAlong(llvm::ArrayRef<Digit> digits, int loop);
+
 /// Where `number`, read in `digits`, moves to along each of `numLoops` loops.
 Point pointOf(llvm::ArrayRef<Digit> digits, int64_t number, unsigned numLoops);
 
@@ -46,6 +49,9 @@ struct Layout {
 
   /// The extent of the tile along `loop`.
   int64_t tileSize(int loop) const;
+
+  /// How many neighbouring points a thread holds along each loop.
+  Point vectors(unsigned numLoops) const;
 };
 
 } // namespace warpfold

@@ -24,7 +24,8 @@ def Warpfold_ScheduleAttr : AttrDef<Warpfold_Dialect, "Schedule"> {
     | `split = n` | `n` workgroups share the reduction; the last to arrive finishes it. |
     | `cluster = n` | `n` workgroups share the reduction as one cluster. |
     | `pipeline = n` | Load `n` tiles ahead: one in registers, more through a shared-memory ring. |
-    | `prefetch = n` | Ask L2 for `n` further tiles while the previous kernel is still running. |
+    | `prefetch = n` | While the previous kernel still runs, ask L2 for whatever of the first `n` tiles cannot be loaded yet. |
+    | `residents = n` | Cap the registers so that `n` workgroups fit on a multiprocessor. |
   }];
   let parameters = (ins "::warpfold::Schedule":$value);
   let hasCustomAssemblyFormat = 1;

@@ -94,7 +94,8 @@ def Warpfold_ReduceOp : Warpfold_Op<"reduce",
 
     It must be associative and commutative, with `inits` as its identity; the order of combining
     is then the schedule's choice, and the same on every run. With `in_order` it may be anything:
-    one thread starts from `inits` and takes the elements in order.
+    it captures its elements instead, and one thread starts from `inits` and runs it at each point
+    in turn.
   }];
   let arguments = (ins Variadic<AnyType>:$elements, Variadic<AnyType>:$inits, UnitAttr:$inOrder);
   let results = (outs Variadic<AnyType>:$results);

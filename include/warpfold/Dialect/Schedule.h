@@ -26,7 +26,7 @@ struct Schedule {
 
   llvm::SmallVector<Tiling, 3> loops;
   std::optional<MatrixLoops> matrix;
-  int64_t split = 1, cluster = 1, pipeline = 0, prefetch = 0;
+  int64_t split = 1, cluster = 1, pipeline = 0, prefetch = 0, residents = 1;
 
   bool operator==(const Schedule &) const = default;
 };

@@ -4,10 +4,10 @@
 include "mlir/Pass/PassBase.td"
 
 def NormalizePass : Pass<"warpfold-normalize", "::mlir::ModuleOp"> {
-  let summary = "Bring a front end's program to one function of generics on tensors";
+  let summary = "Bring a front end's program to one function on tensors";
   let description = [{
     Keeps the function named by `function`, or the only public one, with its calls inlined.
-    Named linalg ops become `linalg.generic`. Memrefs become tensors: each memref argument that is
+    `linalg.softmax` is decomposed. Memrefs become tensors: each memref argument that is
     written gains a result, tied to it. Fails on an op or type that Warpfold does not compile.
     Example: `test/Transforms/normalize.mlir`.
   }];

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "warpfold/Analysis/KernelInfo.h"
+
+#include "mlir/Interfaces/InferIntRangeInterface.h"
+
+namespace warpfold {
+
+/// A sum whose element is `scales... * lhs * rhs`, where a matrix unit can take `lhs` and `rhs`
+/// with no loss: each is of its input type, or converts to it exactly.
+struct Contraction {
+  mlir::Value lhs, rhs;
+  /// f16, bf16 or i8.
+  mlir::Type input;
+  /// Constant over `scaleRun` points of the reduction loop, so applied to the sum of each such run.
+  llvm::SmallVector<mlir::Value, 2> scales;
+  int64_t scaleRun = 0;
+};
+
+/// `depth` is the stretch of the reduction loop that one instruction's lanes span; only a factor
+/// that is constant over it can be a scale.
+std::optional<Contraction> matchContraction(KernelInfo &info, ReduceOp reduce, int64_t depth);
+
+/// The values that an integer can take, judged from the ops that lead to it.
+mlir::ConstantIntRanges rangeOf(mlir::Value integer);
+
+/// Whether every value of `integer` has a magnitude of at most `largest`.
+bool isWithin(mlir::Value integer, bool isSigned, int64_t largest);
+
+} // namespace warpfold

@@ -1,0 +1,103 @@
+#pragma once
+
+#include "warpfold/Analysis/Contraction.h"
+#include "warpfold/Analysis/Layout.h"
+#include "warpfold/Target/Target.h"
+
+#include "llvm/Support/Error.h"
+
+namespace warpfold {
+
+/// One step of combining the partial results that threads hold after a sweep. In its layouts, a
+/// digit on the reduction loop marks threads that still hold different parts.
+struct Exchange {
+  enum class Kind { Shuffle, Shared, Cluster, Global };
+
+  Kind kind;
+  Layout from, to;
+  /// For a shuffle: the lane bit, and the register digit whose halves the two lanes trade, if any.
+  int laneBit = 0, halvedDigit = -1;
+  /// Through memory: how many parts are written, and how many different results each holds.
+  int64_t parts = 0, slots = 0;
+
+  /// How many parts the readers take side by side.
+  int64_t readerSpan(int reductionLoop) const;
+  /// The shared memory that it takes when each result is `words` long.
+  int64_t sharedBytes(int64_t words) const;
+};
+
+/// The steps that bring `start` down to whole results. With `spread`, results move out of registers
+/// onto idle threads; without, each thread keeps the outputs that it began with.
+std::vector<Exchange> planExchanges(Layout start, int reductionLoop, const Schedule &schedule,
+                                    bool spread);
+
+/// How a sweep gets one of its loads.
+struct LoadPlan {
+  const Access *access;
+  /// Where it is evaluated: an operand of the matrix unit has its own layout.
+  Layout layout;
+  int64_t chunkBytes;
+  /// Instructions for one tile in one thread.
+  int64_t chunks;
+  /// No other workgroup reads these bytes, or they are the bulk of the traffic.
+  bool isMajor;
+  /// Each byte is used by one instruction, so the first cache has nothing to offer.
+  bool isStreamed;
+  /// Bytes that lie side by side in one instruction of a warp.
+  double runBytes;
+};
+
+/// A schedule worked out for one kernel and target: everything that both the cost model and the
+/// emitter need to know.
+struct Distribution {
+  /// Fails with a message that names the limit which the schedule breaks.
+  static llvm::Expected<Distribution> get(KernelInfo &info, const Target &target,
+                                          const Schedule &schedule);
+
+  Schedule schedule;
+  /// The loops from the one whose neighbours are closest in memory.
+  llvm::SmallVector<int> order;
+  Point tile;
+  int64_t threads = 0;
+
+  /// Where elements are evaluated and accumulated.
+  Layout layout;
+  /// With a matrix unit: its operands and scales, and one contraction for each reduction. The
+  /// registers of each layout begin with those of one instruction.
+  const MatrixUnit *unit = nullptr;
+  Layout lhs, rhs, scales;
+  llvm::SmallVector<Contraction, 1> contractions;
+
+  /// `layout` with only the registers that hold different outputs.
+  Layout partial;
+  std::vector<Exchange> exchanges;
+
+  /// For each sweep.
+  std::vector<std::vector<LoadPlan>> loads;
+
+  /// Trips of a sweep, at the estimated extent; `hasLoop` unless that is known to be 1.
+  int64_t trips = 1;
+  bool hasLoop = false;
+  int64_t sharedBytes = 0;
+
+  int64_t groups() const { return schedule.split * schedule.cluster; }
+  const Layout &resultLayout() const { return exchanges.empty() ? partial : exchanges.back().to; }
+  bool usesRing(const LoadPlan &load) const {
+    return hasLoop && schedule.pipeline > 1 && load.isStreamed &&
+           load.chunkBytes == kWidestAccessBytes;
+  }
+};
+
+/// `Distribution::get`, with the failure reported on the kernel.
+mlir::FailureOr<Distribution> distributionOf(KernelInfo &info, const Target &target,
+                                             const Schedule &schedule);
+
+/// The access that moves the most bytes; null if there is none.
+const Access *dominantAccess(KernelInfo &info);
+
+llvm::SmallVector<int> orderLoops(KernelInfo &info);
+
+/// How many 32-bit words the results of `reduces` take.
+int64_t countWords(llvm::ArrayRef<ReduceOp> reduces);
+
+} // namespace warpfold

@@ -1,0 +1,258 @@
+#include "warpfold/Analysis/KernelInfo.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+#include <numeric>
+#include <set>
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+constexpr int64_t kTypicalExtent = 4096;
+
+Attribute argumentAttribute(Value buffer, StringRef name) {
+  auto argument = dyn_cast<BlockArgument>(buffer);
+  auto function = argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()) : nullptr;
+  return function ? function.getArgAttr(argument.getArgNumber(), name) : nullptr;
+}
+
+} // namespace
+
+int64_t alignmentOf(Value buffer) {
+  auto declared = cast_or_null<IntegerAttr>(argumentAttribute(buffer, kAlignmentAttr));
+  return declared ? static_cast<int64_t>(declared.getValue().getLimitedValue(kWidestAccessBytes))
+                  : kWidestAccessBytes;
+}
+
+bool isConstantBuffer(Value buffer) {
+  return buffer.getDefiningOp<ConstantOp>() || argumentAttribute(buffer, kConstantAttr);
+}
+
+void forEachUse(Operation *op, function_ref<void(Value)> visit) {
+  llvm::for_each(op->getOperands(), visit);
+  visitUsedValuesDefinedAbove(op->getRegions(), [&](OpOperand *use) { visit(use->get()); });
+}
+
+KernelInfo::KernelInfo(KernelOp kernel)
+    : kernel(kernel), loops(indices.readLoops(kernel)), extents(indices.readExtents(kernel)),
+      reductionLoop(kernel.getReduces() ? numLoops() - 1 : -1), estimates(loops.size()) {
+  for (int loop = 0; loop < numLoops(); ++loop) {
+    int64_t limit =
+        extents[loop].asConstant().value_or(kernel.getLimits() ? (*kernel.getLimits())[loop] : 0);
+    setEstimate(loop, limit > 0 ? limit : kTypicalExtent, limit > 0);
+  }
+
+  for (Operation &op : *kernel.getBody()) {
+    Facts own;
+    forEachUse(&op, [&](Value use) {
+      own.loops |= loopsOf(use);
+      if (Operation *definition = use.getDefiningOp())
+        own.stage = std::max(own.stage, stageOf(definition) + isa<ReduceOp>(definition));
+    });
+    facts[&op] = own;
+
+    auto reduce = dyn_cast<ReduceOp>(op);
+    if (reduce || (isa<StoreOp>(op) && isSwept(&op)))
+      numSweeps = std::max(numSweeps, own.stage + 1);
+    if (reduce) {
+      reduces.push_back(reduce);
+      hasOrderedFold |= reduce.getInOrder();
+    }
+    if (!isa<LoadOp, StoreOp>(op))
+      continue;
+    auto store = dyn_cast<StoreOp>(op);
+    Type element = store ? store.getValue().getType() : op.getResult(0).getType();
+    Access access{&op, store ? store.getBuffer() : cast<LoadOp>(op).getBuffer(),
+                  indices.readOffset(&op), element.getIntOrFloatBitWidth() / 8};
+    for (Value index : store ? store.getIndices() : cast<LoadOp>(op).getIndices()) {
+      access.loops |= loopsOf(index);
+      access.isGathered |= facts.contains(index.getDefiningOp());
+    }
+    for (int loop = 0; loop < numLoops(); ++loop)
+      access.strides.push_back(findStride(access, loop));
+    accesses.push_back(access);
+  }
+}
+
+LoopSet KernelInfo::loopsOf(Value value) const {
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return argument.getOwner()->getParentOp() == kernel ? 1U << argument.getArgNumber() : 0;
+  LoopSet set = loopsOf(value.getDefiningOp());
+  return value.getDefiningOp<ReduceOp>() ? set & ~(1U << reductionLoop) : set;
+}
+
+SmallVector<ReduceOp> KernelInfo::reducesIn(int stage) const {
+  return llvm::filter_to_vector(reduces, [&](ReduceOp op) { return stageOf(op) == stage; });
+}
+
+SmallVector<const Access *> KernelInfo::storesIn(int stage, bool swept) const {
+  SmallVector<const Access *> stores;
+  for (const Access &access : accesses)
+    if (access.isStore() && stageOf(access.op) == stage && isSwept(access.op) == swept)
+      stores.push_back(&access);
+  return stores;
+}
+
+SmallVector<Operation *> KernelInfo::rootsOf(int sweep) const {
+  SmallVector<Operation *> roots;
+  llvm::append_range(roots, reducesIn(sweep));
+  for (const Access *store : storesIn(sweep, /*swept=*/true))
+    roots.push_back(store->op);
+  return roots;
+}
+
+SetVector<Operation *> KernelInfo::opsBehind(ArrayRef<Operation *> roots) const {
+  SetVector<Operation *> needed;
+  for (Operation *root : roots)
+    if (facts.contains(root))
+      needed.insert(root);
+  for (size_t next = 0; next < needed.size(); ++next)
+    forEachUse(needed[next], [&](Value use) {
+      if (Operation *op = use.getDefiningOp(); facts.contains(op) && !isa<ReduceOp>(op))
+        needed.insert(op);
+    });
+  return needed;
+}
+
+SmallVector<const Access *> KernelInfo::sweptLoadsBehind(ArrayRef<Operation *> roots) const {
+  SetVector<Operation *> needed = opsBehind(roots);
+  SmallVector<const Access *> loads;
+  for (const Access &access : accesses)
+    if (!access.isStore() && needed.contains(access.op) && isSwept(access.op))
+      loads.push_back(&access);
+  return loads;
+}
+
+void KernelInfo::setEstimate(int loop, int64_t extent, bool isLimit) {
+  estimates[loop] = extent;
+  bounded = (bounded & ~(1U << loop)) | static_cast<LoopSet>(isLimit) << loop;
+}
+
+std::string KernelInfo::summary() const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  for (auto [loop, extent] : llvm::enumerate(extents)) {
+    os << (std::cmp_equal(loop, reductionLoop) ? (loop > 0 ? " reduce " : "reduce ")
+           : loop > 0                          ? "x"
+                                               : "");
+    os << (extent.asConstant() ? std::to_string(extent.constantPart()) : "?");
+  }
+  os << (extents.empty() ? "one point" : "");
+  SetVector<Type> types;
+  for (const Access &access : accesses)
+    if (!access.isStore() && types.insert(getElementTypeOrSelf(access.buffer)))
+      os << ", " << types.back();
+  return text;
+}
+
+const Access *KernelInfo::findAccess(Operation *op) const {
+  const Access *found = llvm::find_if(accesses, [&](const Access &a) { return a.op == op; });
+  return found == accesses.end() ? nullptr : found;
+}
+
+/// The value of `index` at `step` along `loop` and 0 along the others.
+double KernelInfo::estimate(const Index &index, int loop, double step) {
+  double sum = 0;
+  for (const Index::Term &term : index.getTerms()) {
+    auto product = static_cast<double>(term.coefficient);
+    for (Atom atom : term.atoms) {
+      if (const IndexAlgebra::Quotient *quotient = indices.asQuotient(atom)) {
+        product *= std::floor(estimate(quotient->numerator, loop, step) /
+                              std::max(estimate(quotient->denominator, loop, step), 1.0));
+      } else if (Value value = indices.valueOf(atom); kernel.getBody() != value.getParentBlock()) {
+        product *= kTypicalExtent;
+      } else {
+        product *= loops[loop].asAtom() == atom ? step : 0;
+      }
+    }
+    sum += product;
+  }
+  return sum;
+}
+
+double KernelInfo::findStride(const Access &access, int loop) {
+  // A packed field moves by less than an element, so look for the first step that moves at all.
+  double origin = estimate(access.offset, loop, 0);
+  for (int64_t step = 1; step < 2 * extents[loop].asConstant().value_or(kTypicalExtent) &&
+                         contains(access.loops, loop);
+       step *= 2)
+    if (double moved = estimate(access.offset, loop, static_cast<double>(step)) - origin;
+        moved != 0)
+      return std::abs(moved) / static_cast<double>(step);
+  return 0;
+}
+
+double KernelInfo::estimateBytes(const Access &access) {
+  auto bytes = static_cast<double>(access.elementBytes);
+  auto type = cast<MemRefType>(access.buffer.getType());
+  for (int loop = 0; loop < numLoops(); ++loop) {
+    if (!contains(access.loops, loop))
+      continue;
+    double stride = access.strides[loop];
+    bytes *= static_cast<double>(estimateExtent(loop)) * (stride > 0 && stride < 1 ? stride : 1);
+  }
+  if (!type.hasStaticShape())
+    return bytes;
+  double bits = type.getElementType().isIndex() ? 64 : type.getElementTypeBitWidth();
+  return std::min(bytes, static_cast<double>(type.getNumElements()) * bits / 8);
+}
+
+int64_t KernelInfo::widthOf(const Access &access, ArrayRef<int64_t> vectors) {
+  // A vector that does not divide its extent would straddle the end, so it does not count.
+  SmallVector<int64_t> shape;
+  for (int loop = 0; loop < numLoops(); ++loop)
+    shape.push_back(indices.dependsOn(access.offset, loops[loop])
+                        ? std::gcd(vectors[loop], extents[loop].divisor())
+                        : 1);
+  auto [entry, isNew] = widths.try_emplace({access.op, shape}, 1);
+  int64_t count = llvm::product_of(shape);
+  if (!isNew || count == 1)
+    return entry->second;
+
+  SmallVector<Index> bases, point(loops.size());
+  for (auto [extent, vector] : llvm::zip(extents, shape))
+    bases.push_back(indices.addVariable(indices.floorDiv(extent, vector)) * vector);
+  std::set<Index> offsets;
+  for (int64_t number = 0; number < count; ++number) {
+    for (int64_t loop = 0, rest = number; loop < numLoops(); rest /= shape[loop++])
+      point[loop] = bases[loop] + rest % shape[loop];
+    offsets.insert(indices.substitute(access.offset, loops, point));
+  }
+
+  auto fillsWholeChunks = [&](int64_t width) {
+    return llvm::all_of(offsets, [&](const Index &offset) {
+      int64_t inChunk = llvm::mod(offset.constantPart(), width);
+      return (offset - inChunk).divisor() % width == 0 &&
+             offsets.contains(offset - inChunk + (inChunk + 1) % width);
+    });
+  };
+  int64_t width = std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1);
+  while (width > 1 && !fillsWholeChunks(width))
+    width /= 2;
+  return entry->second = width;
+}
+
+int64_t KernelInfo::constantRunOf(Value value) {
+  constexpr int64_t kLongestRun = 4096;
+  if (!contains(loopsOf(value), reductionLoop))
+    return kLongestRun;
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumRegions() > 0)
+    return 1;
+  int64_t run = kLongestRun;
+  for (Value operand : op->getOperands())
+    if (!hasOffset(op) || operand.getDefiningOp())
+      run = std::min(run, constantRunOf(operand));
+  for (; hasOffset(op) && run > 1; run /= 2) {
+    Index inRun = indices.addVariable(run), position = indices.addVariable() * run + inRun;
+    if (!indices.dependsOn(
+            indices.substitute(indices.readOffset(op), loops[reductionLoop], position), inRun))
+      break;
+  }
+  return run;
+}
+
+} // namespace warpfold

@@ -1,0 +1,4 @@
+target_sources(Warpfold PRIVATE
+  CodeBuilder.cpp Decode.cpp Distribute.cpp Evaluator.cpp Exchange.cpp Loader.cpp MatrixTrip.cpp
+  Memory.cpp Placement.cpp Sweep.cpp)
+target_link_libraries(Warpfold PRIVATE MLIRGPUDialect MLIRSCFDialect MLIRVectorDialect)

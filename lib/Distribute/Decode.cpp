@@ -1,0 +1,309 @@
+// Exact, quick conversions of packed numbers. The hardware converts an integer to a float at a
+// quarter of the rate of other arithmetic or less, and one at a time; these take one logic
+// instruction and one subtraction for two.
+
+#include "Evaluator.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+int64_t bitsOf(Value value) {
+  return value.getType().isIndex() ? 64 : value.getType().getIntOrFloatBitWidth();
+}
+
+/// The bits of a mantissa that are stored.
+int64_t storedBits(Type type) { return cast<FloatType>(type).getFPMantissaWidth() - 1; }
+
+Value wordAs(CodeBuilder &code, Value word, Type type) {
+  if (!isa<VectorType>(type))
+    return code.make<arith::BitcastOp>(type, word);
+  return code.make<vector::BitCastOp>(
+      type, code.make<vector::BroadcastOp>(VectorType::get(1, word.getType()), word));
+}
+
+Value floatConstant(CodeBuilder &code, double value, Type type) {
+  FloatAttr scalar = code.getFloatAttr(getElementTypeOrSelf(type), value);
+  auto vector = dyn_cast<VectorType>(type);
+  return code.constant(vector ? TypedAttr(DenseElementsAttr::get(vector, scalar)) : scalar);
+}
+
+Value shiftBy(CodeBuilder &code, Value word, int64_t left) {
+  return left >= 0 ? code.make<arith::ShLIOp>(word, code.word(left))
+                   : code.make<arith::ShRUIOp>(word, code.word(-left));
+}
+
+Value mask(CodeBuilder &code, Value word, int64_t bits) {
+  return code.make<arith::AndIOp>(word, code.word(bits));
+}
+
+/// `(word & kept) ^ flipped`, which is one instruction.
+Value maskAndFlip(CodeBuilder &code, Value word, Value kept, Value flipped) {
+  return code.make<arith::XOrIOp>(code.make<arith::AndIOp>(word, kept), flipped);
+}
+
+constexpr int64_t kBothHalves = 0x10001;
+
+} // namespace
+
+std::optional<Field> Evaluator::fieldAt(Value value, const Site &site) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getBlock() != info.kernel.getBody() || bitsOf(value) > 32)
+    return std::nullopt;
+  if (auto load = dyn_cast<LoadOp>(op))
+    return fieldOf(pieceAt(load, site), bitsOf(value));
+  if (!isa<arith::AndIOp, arith::BitcastOp, arith::ExtSIOp, arith::ExtUIOp, arith::ShRSIOp,
+           arith::ShRUIOp, arith::TruncIOp>(op))
+    return std::nullopt;
+
+  auto amountOf = [&](Operation *user) -> int64_t {
+    APInt amount;
+    return matchPattern(valueAt(user->getOperand(1), site), m_ConstantInt(&amount))
+               ? static_cast<int64_t>(amount.getZExtValue())
+               : -1;
+  };
+  // Shifting left and back is a way to cut off the top.
+  Value source = op->getOperand(0);
+  int64_t cut = 0;
+  if (auto left = source.getDefiningOp<arith::ShLIOp>();
+      left && isa<arith::ShRSIOp, arith::ShRUIOp>(op))
+    source = left.getLhs(), cut = amountOf(left);
+  std::optional<Field> field = cut < 0 ? std::nullopt : fieldAt(source, site);
+  if (!field)
+    return std::nullopt;
+  int64_t width = bitsOf(source) - cut;
+  field->bits = std::min({field->bits, width, bitsOf(value)});
+  if (isa<arith::BitcastOp, arith::TruncIOp>(op))
+    return field;
+
+  bool extendsSign = isa<arith::ExtSIOp, arith::ShRSIOp>(op);
+  int64_t amount = op->getNumOperands() == 2 ? amountOf(op) : 0;
+  if (isa<arith::AndIOp>(op)) {
+    if (amount <= 0 || !llvm::isMask_64(amount))
+      return std::nullopt;
+    width = llvm::popcount(static_cast<uint64_t>(amount)), amount = 0;
+    field->bits = std::min(field->bits, width);
+  }
+  if (field->bits == width)
+    field->isSigned = extendsSign;
+  amount -= cut;
+  if ((field->isSigned && !extendsSign) || amount < 0 || amount >= field->bits)
+    return std::nullopt;
+  field->shift += amount, field->bits -= amount;
+  return field;
+}
+
+/// The field behind the operand of an integer-to-float conversion, less a constant `bias`.
+std::optional<Field> Evaluator::convertedFieldAt(Value integer, bool isSigned, const Site &site,
+                                                 int64_t &bias) {
+  constexpr int64_t kSmall = 1 << 16;
+  APInt constant;
+  Operation *op = integer.getDefiningOp();
+  if (isSigned && isa_and_nonnull<arith::SubIOp, arith::AddIOp>(op) &&
+      matchPattern(op->getOperand(1), m_ConstantInt(&constant)) && constant.isSignedIntN(12) &&
+      isWithin(op->getOperand(0), true,
+               std::min<int64_t>(kSmall, llvm::maxIntN(bitsOf(integer))) -
+                   std::abs(constant.getSExtValue()))) {
+    bias += isa<arith::SubIOp>(op) ? constant.getSExtValue() : -constant.getSExtValue();
+    integer = op->getOperand(0);
+  }
+  std::optional<Field> field = fieldAt(integer, site);
+  if (field && field->bits == bitsOf(integer))
+    field->isSigned = isSigned;
+  return field && (isSigned || !field->isSigned) ? field : std::nullopt;
+}
+
+/// Places a field in the mantissa of a power of two whose last place is worth what the field's is,
+/// and takes that power away. For a vector type the word holds a second field 16 bits higher.
+Value Evaluator::throughMantissa(const Field &field, int64_t bias, Type type) {
+  auto element = cast<FloatType>(getElementTypeOrSelf(type));
+  int64_t room = storedBits(element), copies = isa<VectorType>(type) ? kBothHalves : 1;
+  if (field.bits > room)
+    return {};
+  // Fields that fit in the mantissa together share one shift.
+  int64_t place = field.shift % (room / field.bits * field.bits);
+  place = place + field.bits > room ? 0 : place;
+  int64_t power = int64_t{1} << (room - place),
+          sign = field.isSigned ? int64_t{1} << (field.bits - 1) : 0;
+  if (std::abs(power + sign + bias) > 2 << room)
+    return {};
+  int64_t powerBits = static_cast<int64_t>(code.getFloatAttr(element, static_cast<double>(power))
+                                               .getValue()
+                                               .bitcastToAPInt()
+                                               .getZExtValue());
+  // Flipping the sign bit adds `sign` to a two's-complement field.
+  Value word =
+      maskAndFlip(code, shiftBy(code, field.word, place - field.shift),
+                  code.word((llvm::maskTrailingOnes<uint32_t>(field.bits) << place) * copies),
+                  code.word((powerBits | sign << place) * copies));
+  Value placed = wordAs(code, word, type);
+  return code.make<arith::SubFOp>(
+      placed, floatConstant(code, static_cast<double>(power + sign + bias), type));
+}
+
+Value Evaluator::convertExactly(Value value, FloatType type) {
+  if (value.getType() == type)
+    return value;
+  if (!value.getType().isF32())
+    value = code.make<arith::ExtFOp>(code.getF32Type(), value);
+  return type.isF32() ? value : code.make<arith::TruncFOp>(type, value);
+}
+
+Value Evaluator::convertInteger(Operation *op, const Site &site) {
+  auto type = cast<FloatType>(op->getResult(0).getType());
+  int64_t bias = 0;
+  std::optional<Field> field =
+      type.getWidth() == 16 || type.isF32()
+          ? convertedFieldAt(op->getOperand(0), isa<arith::SIToFPOp>(op), site, bias)
+          : std::nullopt;
+  // The f32 is exact, so narrowing it rounds once, as the op does.
+  Value wide = field ? throughMantissa(*field, bias, code.getF32Type()) : Value();
+  return wide ? convertExactly(wide, type) : Value();
+}
+
+/// Brings two fields of one width into one word, 16 bits apart.
+Field Evaluator::joinFields(const Field &low, const Field &high) {
+  if (low.word == high.word && high.shift == low.shift + 16)
+    return low;
+  // Moving whole halves serves every other field in them too.
+  int64_t place =
+      low.shift % 16 == high.shift % 16 && low.shift % 16 + low.bits <= 16 ? low.shift % 16 : 0;
+  Type halves = VectorType::get(2, code.getI16Type());
+  auto half = [&](const Field &field) {
+    int64_t start = field.shift - place, rest = start % 16;
+    return code.make<vector::ExtractOp>(
+        wordAs(code, shiftBy(code, field.word, rest ? -start : 0), halves), rest ? 0 : start / 16);
+  };
+  Value joined = code.make<vector::FromElementsOp>(halves, ValueRange{half(low), half(high)});
+  joined = code.make<vector::BitCastOp>(VectorType::get(1, code.getI32Type()), joined);
+  return {code.make<vector::ExtractOp>(joined, 0), place, low.bits, low.isSigned};
+}
+
+Value Evaluator::convertIntegerPair(Value value, const Site &a, const Site &b, FloatType half) {
+  // A whole number taken from the converted field, as a symmetric format's midpoint is, joins the
+  // bias.
+  int64_t bias = 0;
+  APFloat constant(0.0);
+  if (auto subtract = value.getDefiningOp<arith::SubFOp>();
+      subtract && matchPattern(subtract.getRhs(), m_ConstantFloat(&constant)) &&
+      constant.isInteger() && std::abs(constant.convertToDouble()) <= 128)
+    value = subtract.getLhs(), bias = static_cast<int64_t>(constant.convertToDouble());
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return {};
+
+  Type type = VectorType::get(2, half);
+  Value integer = op->getOperand(0), zeroPoint;
+  int64_t exact = int64_t{1} << storedBits(half);
+  if (auto subtract = integer.getDefiningOp<arith::SubIOp>();
+      subtract && isa<arith::SIToFPOp>(op) && !matchPattern(subtract.getRhs(), m_Constant()) &&
+      2 * exact <= llvm::maxIntN(bitsOf(integer)) && bias == 0 &&
+      isWithin(subtract.getLhs(), true, exact) && isWithin(subtract.getRhs(), true, exact))
+    integer = subtract.getLhs(), zeroPoint = subtract.getRhs();
+  int64_t sameBias = 0;
+  std::optional<Field> low = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), a, bias);
+  std::optional<Field> high = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), b, sameBias);
+  if (!low || !high || low->bits != high->bits || low->isSigned != high->isSigned ||
+      low->bits > storedBits(half))
+    return {};
+  Value pair = throughMantissa(joinFields(*low, *high), bias, type);
+  if (!pair || !zeroPoint)
+    return pair;
+  auto zeroAt = [&](const Site &site) {
+    return code.make<arith::SIToFPOp>(half, valueAt(zeroPoint, site));
+  };
+  return code.make<arith::SubFOp>(
+      pair, code.make<vector::FromElementsOp>(type, ValueRange{zeroAt(a), zeroAt(b)}));
+}
+
+Value Evaluator::convertFloatPair(Value value, const Site &a, const Site &b, FloatType half) {
+  std::optional<Field> low = fieldAt(value, a), high = low ? fieldAt(value, b) : low;
+  if (!high || low->bits != bitsOf(value) || high->bits != low->bits)
+    return {};
+  Type type = VectorType::get(2, half);
+  if (value.getType() == half) {
+    Field both = joinFields(*low, *high);
+    return wordAs(code, both.word, type);
+  }
+  if (isa<Float4E2M1FNType>(value.getType())) {
+    // In the lowest exponent bits of a half, the code is its own value times a power of two.
+    Field both = joinFields(*low, *high);
+    int64_t place = storedBits(half) - 1;
+    Value size =
+        mask(code, shiftBy(code, both.word, place - both.shift), (7 << place) * kBothHalves);
+    Value word = maskAndFlip(code, shiftBy(code, both.word, 12 - both.shift),
+                             code.word(0x8000 * kBothHalves), size);
+    int scale = -APFloat::semanticsMinExponent(half.getFloatSemantics());
+    Value placed = wordAs(code, word, type);
+    return code.make<arith::MulFOp>(placed, floatConstant(code, std::ldexp(1.0, scale), type));
+  }
+  if (!isa<Float8E4M3FNType, Float8E5M2Type>(value.getType()))
+    return {};
+  Value word = shiftBy(code, low->word, -low->shift);
+  if (low->word != high->word || high->shift != low->shift + 8)
+    word = maskAndFlip(code, word, code.word(0xff),
+                       mask(code, shiftBy(code, high->word, 8 - high->shift), 0xff00));
+  Value pair = code.make<arith::ExtFOp>(
+      VectorType::get(2, code.getF16Type()),
+      wordAs(code, code.resize(word, code.getI16Type()), VectorType::get(2, value.getType())));
+  if (half.isF16())
+    return pair;
+  return code.make<arith::TruncFOp>(
+      type, code.make<arith::ExtFOp>(VectorType::get(2, code.getF32Type()), pair));
+}
+
+Value Evaluator::pairAt(Value value, const Site &a, const Site &b, FloatType half) {
+  Type type = VectorType::get(2, half);
+  Operation *op = value.getDefiningOp();
+  if (op && op->getBlock() == info.kernel.getBody() && info.isSwept(op)) {
+    if (isa<arith::ExtFOp>(op))
+      return pairAt(op->getOperand(0), a, b, half);
+    if (Value pair = convertIntegerPair(value, a, b, half))
+      return pair;
+    if (Value pair = convertFloatPair(value, a, b, half))
+      return pair;
+    if (value.getType() == half && isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op)) {
+      auto operands =
+          llvm::map_to_vector(op->getOperands(), [&](Value v) { return pairAt(v, a, b, half); });
+      return code.share(mlir::clone(code, op, type, operands));
+    }
+  }
+  auto halfAt = [&](const Site &site) { return convertExactly(valueAt(value, site), half); };
+  return code.make<vector::FromElementsOp>(type, ValueRange{halfAt(a), halfAt(b)});
+}
+
+Value Evaluator::bytesAt(Value value, ArrayRef<Site> sites) {
+  Value word = code.word(0);
+  std::optional<Field> first = fieldAt(value, sites[0]);
+  bool isWholeWord = first.has_value();
+  for (auto [byte, site] : llvm::enumerate(sites)) {
+    std::optional<Field> field = isWholeWord ? fieldAt(value, site) : std::nullopt;
+    isWholeWord = field && field->word == first->word && field->bits == 8 &&
+                  field->shift == static_cast<int64_t>(8 * byte);
+  }
+  if (isWholeWord)
+    return first->word;
+  for (auto [byte, site] : llvm::enumerate(sites))
+    word = code.make<arith::OrIOp>(word, shiftBy(code, mask(code, valueAt(value, site), 0xff),
+                                                 static_cast<int64_t>(8 * byte)));
+  return word;
+}
+
+std::optional<Field> Evaluator::sourceFieldAt(Value value, const Site &site) {
+  Operation *op = value.getDefiningOp();
+  if (std::optional<Field> field = fieldAt(value, site);
+      field || !op || op->getNumOperands() == 0 || hasOffset(op))
+    return field;
+  // Of several operands, the one that changes fastest holds the codes.
+  auto operands = op->getOperands();
+  return sourceFieldAt(*llvm::min_element(operands,
+                                          [&](Value a, Value b) {
+                                            return info.constantRunOf(a) < info.constantRunOf(b);
+                                          }),
+                       site);
+}
+
+} // namespace warpfold

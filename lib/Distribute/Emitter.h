@@ -1,0 +1,79 @@
+#pragma once
+
+#include "Evaluator.h"
+
+namespace warpfold {
+
+/// The parts that every stage of emitting one kernel works with.
+struct Emitter {
+  Emitter(KernelInfo &info, const Distribution &plan, const Target &target,
+          mlir::gpu::GPUFuncOp function)
+      : info(info), plan(plan), target(target), code(info, function), placement(code, info, plan),
+        evaluator(code, info) {}
+
+  KernelInfo &info;
+  const Distribution &plan;
+  const Target &target;
+  CodeBuilder code;
+  Placement placement;
+  Evaluator evaluator;
+};
+
+/// For each register of a layout, the results of all reductions of one stage.
+using Partials = llvm::SmallVector<CodeBuilder::Values>;
+
+/// Brings the loads of one sweep into registers, a tile at a time and ahead of their use.
+class Loader {
+public:
+  Loader(Emitter &emitter, int sweep);
+
+  /// Issues what may precede the wait for the previous kernel.
+  void startEarly(int64_t residentWorkgroups);
+  /// Issues the rest of what precedes the first trip, and gives the values that the loop carries.
+  CodeBuilder::Values start();
+  /// Makes the loads of `trip` known to the evaluator, and gives what the next trip carries.
+  CodeBuilder::Values beginTrip(const Index &trip, mlir::ValueRange carried);
+  void endTrip(const Index &trip);
+
+private:
+  enum class Route { Direct, Registers, Ring };
+  struct Stream {
+    const LoadPlan *load;
+    Route route;
+    bool isStarted = false;
+    /// Ahead in registers: the first tile's chunks, and which chunk and element each site uses.
+    CodeBuilder::Values chunks;
+    llvm::SmallVector<std::pair<size_t, int64_t>> uses;
+    mlir::Value ring;
+  };
+
+  llvm::SmallVector<Site> sitesOf(const Stream &stream, const Index &trip);
+  CodeBuilder::Values fetchAhead(Stream &stream, const Index &trip);
+  mlir::Value ringSlot(const Stream &stream, const Index &stage, int64_t chunk);
+  void copyTile(const Stream &stream, const Index &trip, const Index &stage);
+  void startStreams(bool onlyConstant);
+  void prefetch(const Stream &stream, int64_t first, int64_t end);
+  void ifTripExists(const Index &trip, llvm::function_ref<void(const Index &)> fill);
+
+  Emitter &emitter;
+  CodeBuilder &code;
+  const Distribution &plan;
+  std::vector<Stream> streams;
+  bool hasRing = false;
+};
+
+/// Loads whatever of `load` the evaluator does not yet have at `sites`.
+void fetch(Emitter &emitter, const LoadPlan &load, llvm::ArrayRef<Site> sites);
+
+/// Runs one sweep, and gives what each thread holds of its reductions, in the plan's `partial`
+/// layout.
+Partials emitSweep(Emitter &emitter, int sweep, Loader &loader);
+
+/// Adds one trip's products to `sums` with the matrix unit. They follow the plan's `layout`.
+void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums);
+
+/// Combines the threads' partial results, and calls `finish` wherever they have become whole.
+void emitExchanges(Emitter &emitter, llvm::ArrayRef<ReduceOp> reduces, Partials partials,
+                   llvm::function_ref<void(const Partials &)> finish);
+
+} // namespace warpfold

@@ -1,0 +1,236 @@
+#include "Emitter.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+
+namespace warpfold {
+namespace {
+
+int64_t bytesOf(Type chunk) {
+  auto vector = dyn_cast<VectorType>(chunk);
+  return vector ? 4 * vector.getNumElements() : chunk.getIntOrFloatBitWidth() / 8;
+}
+
+Value readChunk(CodeBuilder &code, const LoadPlan &load, Type type, Value address) {
+  return load.isStreamed ? StreamLoadOp::create(code, type, address)
+                         : code.load(type, address, bytesOf(type));
+}
+
+/// Whether the address of a load is known before the sweep's other loads have arrived.
+bool isPredictable(KernelInfo &info, const Access &access) {
+  return llvm::none_of(cast<LoadOp>(access.op).getIndices(), [&](Value index) {
+    return index.getDefiningOp() && !info.sweptLoadsBehind(index.getDefiningOp()).empty();
+  });
+}
+
+} // namespace
+
+void fetch(Emitter &emitter, const LoadPlan &load, ArrayRef<Site> sites) {
+  SmallVector<Site> missing = llvm::filter_to_vector(
+      sites, [&](const Site &site) { return !emitter.evaluator.hasPiece(*load.access, site); });
+  auto read = [&](Type type, Value address) {
+    return readChunk(emitter.code, load, type, address);
+  };
+  emitter.evaluator.setPieces(*load.access, missing,
+                              emitter.evaluator.readChunks(load, missing, read));
+}
+
+Loader::Loader(Emitter &emitter, int sweep)
+    : emitter(emitter), code(emitter.code), plan(emitter.plan) {
+  for (const LoadPlan &load : plan.loads[sweep]) {
+    if (!isPredictable(emitter.info, *load.access))
+      continue;
+    bool isAhead = plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor;
+    streams.push_back({&load, !isAhead              ? Route::Direct
+                              : plan.usesRing(load) ? Route::Ring
+                                                    : Route::Registers});
+    hasRing |= streams.back().route == Route::Ring;
+  }
+}
+
+SmallVector<Site> Loader::sitesOf(const Stream &stream, const Index &trip) {
+  SmallVector<Site> sites = emitter.placement.sitesOf(stream.load->layout, trip);
+  // The matrix unit gets zeros for rows and columns that no thread has.
+  if (plan.unit)
+    llvm::erase_if(sites, [](const Site &site) { return isIdle(ArrayRef(site).drop_back()); });
+  return emitter.evaluator.distinctSites(*stream.load->access, sites);
+}
+
+void Loader::ifTripExists(const Index &trip, function_ref<void(const Index &)> fill) {
+  const Index &trips = emitter.placement.trips;
+  code.ifThen(code.compare(ult, trip, trips), [&] { fill(code.opaque(trip, trips)); });
+}
+
+CodeBuilder::Values Loader::fetchAhead(Stream &stream, const Index &trip) {
+  CodeBuilder::Values chunks;
+  SmallVector<Piece> pieces = emitter.evaluator.readChunks(
+      *stream.load, sitesOf(stream, trip), [&](Type type, Value address) {
+        return chunks.emplace_back(readChunk(code, *stream.load, type, address));
+      });
+  stream.uses = llvm::map_to_vector(pieces, [&](const Piece &piece) {
+    return std::pair<size_t, int64_t>(llvm::find(chunks, piece.chunk) - chunks.begin(),
+                                      piece.element);
+  });
+  return chunks;
+}
+
+/// Each thread reads back only what it copied itself, so the ring needs no barrier.
+Value Loader::ringSlot(const Stream &stream, const Index &stage, int64_t chunk) {
+  Index slot = (stage * stream.load->chunks + chunk) * plan.threads + emitter.placement.thread;
+  return code.address(stream.ring, slot * kWidestAccessBytes, 1);
+}
+
+void Loader::copyTile(const Stream &stream, const Index &trip, const Index &stage) {
+  ifTripExists(trip, [&](const Index &known) {
+    int64_t chunk = 0;
+    emitter.evaluator.readChunks(
+        *stream.load, sitesOf(stream, known), [&](Type type, Value address) {
+          if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
+            CopyAsyncOp::create(code, address, ringSlot(stream, stage, chunk++));
+          return address;
+        });
+  });
+}
+
+void Loader::startStreams(bool onlyConstant) {
+  auto isDue = [&](const Stream &stream) {
+    const Access &access = *stream.load->access;
+    return !stream.isStarted &&
+           (!onlyConstant || (isConstantBuffer(access.buffer) && !access.isGathered));
+  };
+  // A tile's copies are one group, so all streams of the ring start together.
+  auto ring =
+      llvm::make_filter_range(streams, [](const Stream &s) { return s.route == Route::Ring; });
+  if (hasRing && llvm::all_of(ring, isDue)) {
+    for (Stream &stream : ring) {
+      stream.isStarted = true;
+      stream.ring = code.allocateShared(plan.schedule.pipeline * stream.load->chunks *
+                                        plan.threads * kWidestAccessBytes);
+    }
+    code.loop(0, plan.schedule.pipeline, {}, [&](const Index &stage, ValueRange) {
+      for (const Stream &stream : ring)
+        copyTile(stream, stage, stage);
+      CommitCopiesOp::create(code);
+      return CodeBuilder::Values();
+    });
+  }
+  for (Stream &stream : streams) {
+    if (!isDue(stream) || stream.route == Route::Ring ||
+        (stream.route == Route::Direct && plan.hasLoop))
+      continue;
+    stream.isStarted = true;
+    if (stream.route == Route::Registers)
+      stream.chunks = fetchAhead(stream, code.opaque(0, emitter.placement.trips));
+    else
+      fetch(emitter, *stream.load, sitesOf(stream, 0));
+  }
+}
+
+void Loader::prefetch(const Stream &stream, int64_t first, int64_t end) {
+  auto tile = [&](const Index &trip) {
+    emitter.evaluator.readChunks(*stream.load, sitesOf(stream, trip), [&](Type, Value address) {
+      PrefetchOp::create(code, address);
+      return address;
+    });
+  };
+  if (std::optional<int64_t> trips = emitter.placement.trips.asConstant())
+    end = std::min(end, *trips);
+  if (first >= end)
+    return;
+  if (!plan.hasLoop)
+    return tile(0);
+  code.loop(first, end, {}, [&](const Index &trip, ValueRange) {
+    ifTripExists(trip, tile);
+    return CodeBuilder::Values();
+  });
+}
+
+void Loader::startEarly(int64_t residentWorkgroups) {
+  startStreams(/*onlyConstant=*/true);
+  if (plan.schedule.prefetch == 0)
+    return;
+  // Only the first wave can be running before the previous kernel ends.
+  const Index &workgroup = emitter.placement.workgroup;
+  bool isOneWave = code.indices.isInRange(workgroup, residentWorkgroups);
+  code.ifThen(isOneWave ? Value() : code.compare(ult, workgroup, residentWorkgroups), [&] {
+    for (const Stream &stream : streams) {
+      const Access &access = *stream.load->access;
+      int64_t loaded = !stream.isStarted             ? 0
+                       : stream.route == Route::Ring ? plan.schedule.pipeline
+                                                     : 1;
+      // A temporary was just written, and so is in L2 already.
+      if (!access.isGathered && !access.buffer.getDefiningOp<memref::AllocOp>())
+        prefetch(stream, loaded, plan.schedule.prefetch);
+    }
+  });
+}
+
+CodeBuilder::Values Loader::start() {
+  startStreams(/*onlyConstant=*/false);
+  CodeBuilder::Values carried;
+  for (const Stream &stream : streams)
+    llvm::append_range(carried, stream.chunks);
+  return carried;
+}
+
+CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
+  ValueRange rest = carried;
+  for (const Stream &stream : streams) {
+    if (stream.route == Route::Direct)
+      fetch(emitter, *stream.load, sitesOf(stream, trip));
+    if (stream.route != Route::Registers)
+      continue;
+    auto pieces = llvm::map_to_vector(stream.uses,
+                                      [&](auto use) { return Piece{rest[use.first], use.second}; });
+    emitter.evaluator.setPieces(*stream.load->access, sitesOf(stream, trip), pieces);
+    rest = rest.drop_front(stream.chunks.size());
+  }
+
+  CodeBuilder::Values next;
+  if (!carried.empty()) {
+    const Index &trips = emitter.placement.trips;
+    auto branch = scf::IfOp::create(code, carried.getTypes(), code.compare(ult, trip + 1, trips),
+                                    /*withElseRegion=*/true);
+    code.inBlock(branch.thenBlock(), [&] {
+      Index following = code.opaque(trip + 1, trips);
+      for (Stream &stream : streams)
+        if (stream.route == Route::Registers)
+          llvm::append_range(next, fetchAhead(stream, following));
+      scf::YieldOp::create(code, next);
+    });
+    code.inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(code, carried); });
+    next = branch.getResults();
+  }
+
+  if (hasRing)
+    AwaitCopiesOp::create(code, plan.schedule.pipeline - 1);
+  for (const Stream &stream : streams) {
+    if (stream.route != Route::Ring)
+      continue;
+    int64_t chunk = 0;
+    SmallVector<Site> sites = sitesOf(stream, trip);
+    SmallVector<Piece> pieces =
+        emitter.evaluator.readChunks(*stream.load, sites, [&](Type type, Value address) {
+          if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
+            address = ringSlot(stream, code.indices.mod(trip, plan.schedule.pipeline), chunk++);
+          return code.load(type, address, bytesOf(type));
+        });
+    emitter.evaluator.setPieces(*stream.load->access, sites, pieces);
+  }
+  return next;
+}
+
+void Loader::endTrip(const Index &trip) {
+  if (!hasRing)
+    return;
+  for (const Stream &stream : streams)
+    if (stream.route == Route::Ring)
+      copyTile(stream, trip + plan.schedule.pipeline,
+               code.indices.mod(trip, plan.schedule.pipeline));
+  CommitCopiesOp::create(code);
+}
+
+} // namespace warpfold

@@ -1,0 +1,154 @@
+#include "Placement.h"
+
+#include <numeric>
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+
+namespace warpfold {
+namespace {
+
+/// The size of the largest aligned blocks of the layout that lie wholly inside or outside an extent
+/// that is a multiple of `divisor`. Clamping whole blocks keeps vectors and groups intact.
+int64_t blockSize(const Layout &layout, int loop, int64_t divisor) {
+  int64_t block = 1;
+  for (bool grew = true; std::exchange(grew, false);) {
+    for (const Digit &digit :
+         llvm::concat<const Digit>(layout.registers, layout.lanes, layout.warps)) {
+      if (digit.loop != loop || digit.step != block || digit.size == 1)
+        continue;
+      int64_t factor = std::gcd(digit.size, divisor / block);
+      block *= factor;
+      grew = factor == digit.size;
+      break;
+    }
+  }
+  return block;
+}
+
+Index tilesAlong(KernelInfo &info, const Distribution &plan, int loop) {
+  return info.indices.ceilDiv(info.extents[loop], plan.tile[loop]);
+}
+
+} // namespace
+
+Index countTiles(KernelInfo &info, const Distribution &plan) {
+  Index count = 1;
+  for (int loop : llvm::seq<int>(info.kernel.getNumParallelLoops()))
+    count = count * tilesAlong(info, plan, loop);
+  return count;
+}
+
+Placement::Placement(CodeBuilder &code, KernelInfo &info, const Distribution &plan)
+    : code(code), info(info), plan(plan), tileIndices(info.numLoops()) {
+  Value threadId = code.resize(gpu::ThreadIdOp::create(code, gpu::Dimension::x), code.getI32Type());
+  Value workgroupId =
+      code.resize(gpu::BlockIdOp::create(code, gpu::Dimension::x), code.getI32Type());
+  Index tiles = countTiles(info, plan);
+  thread = code.variable(threadId, plan.threads);
+  workgroup = code.variable(workgroupId, tiles * plan.groups());
+  rank = cut(workgroupId, 1, plan.groups(), /*isTop=*/tiles == 1);
+  tileNumber = cut(workgroupId, plan.groups(), tiles, /*isTop=*/true);
+
+  // Workgroups that read the same part of the dominant operand run side by side, so L2 serves all
+  // but one of them.
+  SmallVector<int> order(plan.order);
+  llvm::erase(order, info.reductionLoop);
+  const Access *dominant = dominantAccess(info);
+  llvm::stable_sort(order, [&](int a, int b) {
+    return dominant && contains(dominant->loops, a) < contains(dominant->loops, b);
+  });
+  Index stride = plan.groups();
+  for (int loop : order) {
+    Index count = tilesAlong(info, plan, loop);
+    tileIndices[loop] =
+        cut(workgroupId, stride, count, /*isTop=*/stride * count == tiles * plan.groups());
+    stride = stride * count;
+  }
+  trips = plan.hasLoop ? info.indices.ceilDiv(info.extents.back(), plan.tile.back() * plan.groups())
+                       : 1;
+}
+
+/// One digit of a hardware number, as a variable.
+Index Placement::cut(Value number, const Index &stride, const Index &size, bool isTop) {
+  if (size == 1)
+    return 0;
+  auto asWord = [&](const Index &index) {
+    return code.resize(code.emit(index), code.getI32Type());
+  };
+  Value digit = code.make<arith::DivUIOp>(number, asWord(stride));
+  return code.variable(isTop ? digit : code.make<arith::RemUIOp>(digit, asWord(size)), size);
+}
+
+Index Placement::weighDigits(const Layout &layout, function_ref<int64_t(const Digit &)> weight) {
+  Digits all = layout.lanes;
+  all.append(layout.warps);
+  Index sum;
+  int64_t stride = 1;
+  for (size_t next = 0; next < all.size();) {
+    // Neighbouring digits whose weights continue one another are cut out as one.
+    int64_t first = weight(all[next]), size = all[next].size;
+    while (++next < all.size() && weight(all[next]) == first * size)
+      size *= all[next].size;
+    if (first != 0)
+      sum += digits.get({stride, size}, [&] {
+        return cut(code.emit(thread, code.getI32Type()), stride, size,
+                   stride * size == plan.threads);
+      }) * first;
+    stride *= size;
+  }
+  return sum;
+}
+
+Value Placement::isFirstCopy(const Layout &layout) {
+  // Any weights would do; these let neighbouring digits merge.
+  Layout weighted = layout;
+  int64_t stride = 1;
+  for (Digit &digit : llvm::concat<Digit>(weighted.lanes, weighted.warps))
+    digit.step = std::exchange(stride, stride * digit.size);
+  Index copy =
+      weighDigits(weighted, [](const Digit &d) { return d.loop == Digit::kCopy ? d.step : 0; });
+  return copy == 0 ? Value() : code.compare(eq, copy, 0);
+}
+
+const Coordinate *Placement::coordinateOf(const Layout &layout, int loop, const Index &position) {
+  const Index &extent = info.extents[loop];
+  int64_t block = blockSize(layout, loop, extent.divisor());
+  return coordinates.get({loop, position, block}, [&] {
+    Coordinate &coordinate = storage.emplace_back(Coordinate{position});
+    if (info.indices.isInRange(position, extent))
+      return &coordinate;
+    Index outer = info.indices.floorDiv(position, block),
+          count = info.indices.floorDiv(extent, block);
+    coordinate.isIdle = info.indices.isNonNegative(position - extent);
+    Index clamped = count - 1;
+    if (!coordinate.isIdle && count != 1) {
+      Value own = code.emit(outer), last = code.emit(count - 1);
+      clamped = code.variable(code.make<arith::MinUIOp>(own, last), count);
+    }
+    coordinate.index = position + (clamped - outer) * block;
+    coordinate.valid =
+        coordinate.isIdle ? code.integer(0, code.getI1Type()) : code.compare(ult, outer, count);
+    return &coordinate;
+  });
+}
+
+Site Placement::siteOf(const Layout &layout, const Point &point, const std::optional<Index> &trip) {
+  Site site(info.numLoops(), nullptr);
+  for (int loop = 0; loop < info.numLoops(); ++loop) {
+    if (loop == info.reductionLoop && !trip)
+      continue;
+    Index tile = loop == info.reductionLoop ? *trip * plan.groups() + rank : tileIndices[loop];
+    Index own = weighDigits(layout, [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
+    site[loop] = coordinateOf(layout, loop, tile * plan.tile[loop] + own + point[loop]);
+  }
+  return site;
+}
+
+SmallVector<Site> Placement::sitesOf(const Layout &layout, const std::optional<Index> &trip) {
+  return llvm::map_to_vector(llvm::seq(countOf(layout.registers)), [&](int64_t number) {
+    return siteOf(layout, pointOf(layout.registers, number, info.numLoops()), trip);
+  });
+}
+
+} // namespace warpfold

@@ -1,0 +1,365 @@
+#include "warpfold/Schedule/Distribution.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+/// Bounds on the code that one schedule can unroll to.
+constexpr int64_t kMaxPoints = 8192, kMaxAccumulators = 256, kMaxPartReads = 1024;
+
+template <typename... Values>
+llvm::Error refuse(const char *format, Values... values) {
+  return llvm::createStringError(llvm::formatv(format, values...).str());
+}
+
+void append(Digits &digits, int loop, int64_t size, int64_t step) {
+  if (size > 1)
+    digits.push_back({loop, size, step});
+}
+
+/// Lane digits are kept as single bits, since each is one shuffle.
+void appendBits(Digits &lanes, int loop, int64_t size, int64_t step) {
+  for (int64_t bit = 1; bit < size; bit *= 2)
+    lanes.push_back({loop, 2, step * bit});
+}
+
+class Planner {
+public:
+  Planner(KernelInfo &info, const Target &target, const Schedule &schedule)
+      : info(info), target(target), schedule(schedule), depthLoop(info.reductionLoop) {
+    plan.schedule = schedule;
+  }
+
+  llvm::Error run();
+
+  Distribution plan;
+
+private:
+  llvm::Error checkFields();
+  llvm::Error matchMatrix();
+  Layout placeFragment(const Layout &fragment, LoopSet loops) const;
+  Layout place(LoopSet loops, Layout layout) const;
+  LoadPlan planLoad(const Access &access, const Layout &layout, const Access *dominant);
+  void planLoads();
+  llvm::Error checkResources();
+
+  KernelInfo &info;
+  const Target &target;
+  const Schedule &schedule;
+  int depthLoop;
+  /// For each loop, the stretch that the lanes of one instruction cover, in vectors.
+  Point spans;
+};
+
+llvm::Error Planner::checkFields() {
+  if (std::ssize(schedule.loops) != info.numLoops())
+    return refuse("it tiles {0} loops, but the kernel has {1}", schedule.loops.size(),
+                  info.numLoops());
+  double points = 1, lanes = 1, threads = static_cast<double>(target.warpSize);
+  for (const Schedule::Tiling &tiling : schedule.loops) {
+    points *= static_cast<double>(tiling.vector * tiling.unroll);
+    lanes *= static_cast<double>(tiling.lanes);
+    threads *= static_cast<double>(tiling.warps);
+    if (!llvm::isPowerOf2_64(tiling.lanes))
+      return refuse("each count of lanes must be a power of two, not {0}", tiling.lanes);
+  }
+  if (schedule.matrix && lanes > 1)
+    return refuse("it sets lanes, but the matrix unit decides them");
+  if (lanes > static_cast<double>(target.warpSize))
+    return refuse("it needs {0:f0} lanes, but a warp on {1} has {2}", lanes, target.name,
+                  target.warpSize);
+  if (threads > kMaxThreads)
+    return refuse("it needs {0:f0} threads, but a workgroup has at most {1}", threads, kMaxThreads);
+  if (points > kMaxPoints)
+    return refuse("it gives each thread {0:f0} points, but the limit is {1}", points, kMaxPoints);
+  plan.threads = static_cast<int64_t>(threads);
+
+  if (schedule.cluster > target.maxCluster || !llvm::isPowerOf2_64(schedule.cluster))
+    return refuse("it needs a cluster of {0}, but {1} has powers of two up to {2}",
+                  schedule.cluster, target.name, target.maxCluster);
+  if (schedule.residents * plan.threads > target.residentThreads ||
+      schedule.residents > target.residentWorkgroups)
+    return refuse("{0} workgroups of {1} threads do not fit on a multiprocessor of {2}",
+                  schedule.residents, plan.threads, target.name);
+  if (schedule.cluster > 1 && schedule.split > 1)
+    return refuse("it has both a split and a cluster");
+  if (schedule.pipeline > 1 && !target.hasAsyncCopy)
+    return refuse("a pipeline of {0} needs asynchronous copies, which {1} lacks", schedule.pipeline,
+                  target.name);
+  if (plan.groups() > 1 && depthLoop < 0)
+    return refuse("it splits the reduction, but the kernel has none");
+  if (schedule.split > 1 && info.numSweeps > 1)
+    return refuse("a split allows one sweep, but the kernel makes {0}; use a cluster",
+                  info.numSweeps);
+  if (info.hasOrderedFold &&
+      (schedule.loops.back().lanes * schedule.loops.back().warps * plan.groups() > 1))
+    return refuse("it shares the reduction among threads, but this fold must run in order");
+  return llvm::Error::success();
+}
+
+/// A fragment's axes, renamed to the kernel's loops and stretched by their vectors.
+Layout Planner::placeFragment(const Layout &fragment, LoopSet loops) const {
+  int loopOf[] = {schedule.matrix->rows, schedule.matrix->columns};
+  auto rename = [&](const Digit &digit) -> Digit {
+    int loop = digit.loop == Digit::kCopy ? Digit::kCopy : loopOf[digit.loop];
+    return {loop, digit.size, loop < 0 ? 0 : digit.step * schedule.loops[loop].vector};
+  };
+  Layout layout;
+  // The order of the depth is free as long as both operands agree, so a lane takes whole vectors.
+  int64_t depthStep = schedule.loops[depthLoop].vector;
+  for (const Digit &digit : fragment.registers)
+    if (digit.loop != MatrixUnit::Depth)
+      layout.registers.push_back(rename(digit));
+  for (const Digit &digit : fragment.lanes) {
+    Digit renamed =
+        digit.loop != MatrixUnit::Depth
+            ? rename(digit)
+            : Digit{depthLoop, digit.size, std::exchange(depthStep, depthStep * digit.size)};
+    appendBits(layout.lanes, renamed.loop, renamed.size, renamed.step);
+  }
+  return place(loops, layout);
+}
+
+/// Adds the schedule's registers along `loops`, and its warps.
+Layout Planner::place(LoopSet loops, Layout layout) const {
+  for (int loop : plan.order)
+    if (contains(loops, loop))
+      append(layout.registers, loop, schedule.loops[loop].vector, 1);
+  for (int loop : plan.order) {
+    const Schedule::Tiling &tiling = schedule.loops[loop];
+    int64_t block = tiling.vector * spans[loop];
+    if (contains(loops, loop))
+      append(layout.registers, loop, tiling.unroll, block);
+    append(layout.warps, loop, tiling.warps, block * tiling.unroll);
+  }
+  return layout;
+}
+
+llvm::Error Planner::matchMatrix() {
+  auto [rows, columns] = *schedule.matrix;
+  if (rows == columns || std::max(rows, columns) >= info.numLoops() - 1)
+    return refuse("'matrix' must name two different parallel loops");
+  if (info.reduces.empty() || info.numSweeps > 1 || !info.storesIn(0, /*swept=*/true).empty())
+    return refuse("the matrix unit needs a kernel that sweeps once and only sums");
+  plan.unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
+  if (!plan.unit)
+    return refuse("{0} has no matrix unit for this type", target.name);
+
+  const Schedule::Tiling &depth = schedule.loops[depthLoop];
+  spans[depthLoop] = countAlong(plan.unit->lhs.lanes, MatrixUnit::Depth);
+  int64_t slots = countAlong(plan.unit->lhs.registers, MatrixUnit::Depth);
+  if (depth.vector * depth.unroll % slots != 0)
+    return refuse(
+        "a lane holds {0} points of the reduction, but the matrix unit takes {1} at a time",
+        depth.vector * depth.unroll, slots);
+  for (ReduceOp reduce : info.reduces) {
+    // Lanes that hold less than one instruction's worth of a vector reach over several spans.
+    std::optional<Contraction> found =
+        matchContraction(info, reduce, spans[depthLoop] * std::lcm(depth.vector, slots));
+    if (!found || found->input.getIntOrFloatBitWidth() != plan.unit->elementBits)
+      return refuse("the matrix unit needs a sum of products of f16, bf16 or i8");
+    auto fits = [&] {
+      return !contains(info.loopsOf(found->lhs), columns) &&
+             !contains(info.loopsOf(found->rhs), rows);
+    };
+    if (!fits())
+      std::swap(found->lhs, found->rhs);
+    if (!fits())
+      return refuse("the matrix unit needs one operand without loop {0} and one without loop {1}",
+                    rows, columns);
+    plan.contractions.push_back(*found);
+  }
+
+  if (rows >= 0)
+    spans[rows] = plan.unit->accumulator.tileSize(MatrixUnit::Row);
+  if (columns >= 0)
+    spans[columns] = plan.unit->accumulator.tileSize(MatrixUnit::Column);
+  auto without = [](int loop) { return loop < 0 ? ~LoopSet{0} : ~(LoopSet{1} << loop); };
+  plan.layout = placeFragment(plan.unit->accumulator, without(depthLoop));
+  plan.lhs = placeFragment(plan.unit->lhs, without(columns));
+  plan.rhs = placeFragment(plan.unit->rhs, without(rows));
+  return llvm::Error::success();
+}
+
+LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Access *dominant) {
+  Point vectors = layout.vectors(info.numLoops());
+  LoadPlan load{&access, layout, info.widthOf(access, vectors) * access.elementBytes};
+  auto bytes = static_cast<double>(access.elementBytes);
+  double threadBytes = bytes, warpRun = bytes, threadRun = bytes;
+  bool isShared = false, isRepeated = false;
+  for (int loop : plan.order) {
+    if (!contains(access.loops, loop)) {
+      isShared |= info.estimateExtent(loop) > plan.tile[loop];
+      isRepeated |= schedule.loops[loop].warps > 1;
+      continue;
+    }
+    double stride = access.strides[loop], density = stride > 0 ? std::min(stride, 1.0) : 1;
+    auto vector = static_cast<double>(vectors[loop]);
+    threadBytes *= static_cast<double>(countAlong(layout.registers, loop)) / vector *
+                   std::max(vector * density, 1.0);
+    if (stride > 0 && stride * bytes <= warpRun) {
+      threadRun = std::max(threadRun, vector * stride * bytes);
+      warpRun = std::max(warpRun, stride * bytes *
+                                      static_cast<double>(std::min(
+                                          info.estimateExtent(loop),
+                                          vectors[loop] * countAlong(layout.lanes, loop))));
+    }
+  }
+  auto chunkBytes = static_cast<double>(load.chunkBytes);
+  load.chunks = static_cast<int64_t>(std::ceil(threadBytes / chunkBytes));
+  load.runBytes = threadRun <= chunkBytes ? warpRun : chunkBytes;
+  load.isMajor = !isShared || &access == dominant;
+  load.isStreamed = !isShared && !isRepeated && load.runBytes >= 32 && load.chunkBytes >= 8 &&
+                    !(plan.hasLoop && info.numSweeps > 1);
+  return load;
+}
+
+void Planner::planLoads() {
+  const Access *dominant = dominantAccess(info);
+  auto add = [&](std::vector<LoadPlan> &loads, const Access *access, const Layout &layout) {
+    if (llvm::none_of(loads, [&](const LoadPlan &load) {
+          return load.access == access && load.layout.lanes == layout.lanes;
+        }))
+      loads.push_back(planLoad(*access, layout, dominant));
+  };
+  for (int sweep = 0; sweep < info.numSweeps; ++sweep) {
+    std::vector<LoadPlan> &loads = plan.loads.emplace_back();
+    for (const Contraction &contraction : plan.contractions) {
+      for (const Access *access : info.sweptLoadsBehind(contraction.lhs.getDefiningOp()))
+        add(loads, access, plan.lhs);
+      for (const Access *access : info.sweptLoadsBehind(contraction.rhs.getDefiningOp()))
+        add(loads, access, plan.rhs);
+      for (Value scale : contraction.scales)
+        for (const Access *access : info.sweptLoadsBehind(scale.getDefiningOp()))
+          add(loads, access, plan.scales);
+    }
+    if (!plan.unit)
+      for (const Access *access : info.sweptLoadsBehind(info.rootsOf(sweep)))
+        add(loads, access, plan.layout);
+  }
+}
+
+llvm::Error Planner::checkResources() {
+  int64_t accumulators = countOf(plan.partial.registers) * countWords(info.reduces);
+  if (accumulators > kMaxAccumulators)
+    return refuse("it needs {0} accumulators in a thread, but the limit is {1}", accumulators,
+                  kMaxAccumulators);
+  for (int sweep = 0; sweep < info.numSweeps; ++sweep) {
+    int64_t words = countWords(info.reducesIn(sweep));
+    for (const Exchange &step : plan.exchanges) {
+      int64_t reads = step.parts / step.readerSpan(depthLoop) * countOf(step.to.registers) * words;
+      if (reads > kMaxPartReads)
+        return refuse("a thread would read {0} partial results, but the limit is {1}", reads,
+                      kMaxPartReads);
+      plan.sharedBytes += step.sharedBytes(words);
+    }
+    for (const LoadPlan &load : plan.loads[sweep])
+      if (plan.usesRing(load))
+        plan.sharedBytes += schedule.pipeline * load.chunks * plan.threads * kWidestAccessBytes;
+  }
+  if (plan.sharedBytes > target.maxSharedBytes)
+    return refuse("it needs {0} bytes of shared memory, but {1} has {2}", plan.sharedBytes,
+                  target.name, target.maxSharedBytes);
+  return llvm::Error::success();
+}
+
+llvm::Error Planner::run() {
+  if (llvm::Error error = checkFields())
+    return error;
+  plan.order = orderLoops(info);
+  for (const Schedule::Tiling &tiling : schedule.loops)
+    spans.push_back(tiling.lanes);
+
+  if (schedule.matrix) {
+    if (llvm::Error error = matchMatrix())
+      return error;
+  } else {
+    for (int loop : plan.order)
+      appendBits(plan.layout.lanes, loop, spans[loop], schedule.loops[loop].vector);
+    appendBits(plan.layout.lanes, Digit::kCopy, target.warpSize / countOf(plan.layout.lanes), 0);
+    plan.layout = place(~LoopSet{0}, plan.layout);
+  }
+  for (auto [tiling, span] : llvm::zip(schedule.loops, spans))
+    plan.tile.push_back(tiling.vector * span * tiling.unroll * tiling.warps);
+
+  plan.partial = plan.layout;
+  llvm::erase_if(plan.partial.registers, [&](const Digit &digit) {
+    return digit.loop == depthLoop || digit.loop == Digit::kCopy ||
+           info.extents[digit.loop].asConstant().value_or(INT64_MAX) <= digit.step;
+  });
+  if (depthLoop >= 0) {
+    plan.trips =
+        llvm::divideCeilSigned(info.estimateExtent(depthLoop), plan.tile.back() * plan.groups());
+    plan.hasLoop = plan.trips > 1 || !info.isBounded(depthLoop);
+    plan.exchanges =
+        planExchanges(plan.partial, depthLoop, schedule, /*spread=*/info.numSweeps == 1);
+  }
+  if (plan.unit) {
+    // A scale is read once for each run over which it is constant, in the accumulator's layout.
+    int64_t run = 0;
+    for (const Contraction &contraction : plan.contractions)
+      run = std::gcd(run, contraction.scaleRun);
+    const Schedule::Tiling &depth = schedule.loops.back();
+    int64_t warpDepth = depth.vector * spans.back() * depth.unroll;
+    run = std::gcd(run, warpDepth);
+    plan.scales = plan.layout;
+    append(plan.scales.registers, depthLoop, warpDepth / run, run);
+  }
+  planLoads();
+  return checkResources();
+}
+
+} // namespace
+
+const Access *dominantAccess(KernelInfo &info) {
+  auto *largest = llvm::max_element(info.accesses, [&](const Access &a, const Access &b) {
+    return info.estimateBytes(a) < info.estimateBytes(b);
+  });
+  return largest == info.accesses.end() ? nullptr : largest;
+}
+
+SmallVector<int> orderLoops(KernelInfo &info) {
+  const Access *dominant = dominantAccess(info);
+  auto keyOf = [&](int loop) {
+    double stride = dominant ? dominant->strides[loop] : 0;
+    return std::pair(stride > 0 ? stride : HUGE_VAL, -loop);
+  };
+  auto order = llvm::to_vector(llvm::seq(info.numLoops()));
+  llvm::sort(order, [&](int a, int b) { return keyOf(a) < keyOf(b); });
+  return order;
+}
+
+int64_t countWords(ArrayRef<ReduceOp> reduces) {
+  int64_t words = 0;
+  for (ReduceOp reduce : reduces)
+    for (Type type : reduce.getResultTypes())
+      words += type.isIndex() || type.getIntOrFloatBitWidth() > 32 ? 2 : 1;
+  return words;
+}
+
+llvm::Expected<Distribution> Distribution::get(KernelInfo &info, const Target &target,
+                                               const Schedule &schedule) {
+  Planner planner(info, target, schedule);
+  if (llvm::Error error = planner.run())
+    return error;
+  return std::move(planner.plan);
+}
+
+FailureOr<Distribution> distributionOf(KernelInfo &info, const Target &target,
+                                       const Schedule &schedule) {
+  llvm::Expected<Distribution> plan = Distribution::get(info, target, schedule);
+  if (plan)
+    return std::move(*plan);
+  InFlightDiagnostic error = emitError(info.kernel.getLoc())
+                             << "the schedule cannot apply: " << llvm::toString(plan.takeError());
+  error.attachNote() << "the kernel is " << info.summary()
+                     << "; remove the schedule to have one chosen";
+  return failure();
+}
+
+} // namespace warpfold

@@ -1,0 +1,186 @@
+#include "Dynamic.h"
+
+#include "Variants.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+/// Extents above the previous range's limit, up to this one's. The last has the limit 0, for none.
+struct SizeRange {
+  int64_t limit, typical;
+};
+
+SmallVector<SizeRange> rangesUpTo(ArrayRef<int64_t> limits, int64_t beyond) {
+  auto ranges = llvm::map_to_vector(limits, [](int64_t limit) { return SizeRange{limit, limit}; });
+  ranges.push_back({0, beyond});
+  return ranges;
+}
+
+/// A row that stays in registers for several sweeps needs a tile close to its length. A single
+/// sweep loops, and so needs far fewer variants.
+SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine) {
+  if (loop != info.reductionLoop) {
+    const Access *dominant = dominantAccess(info);
+    if (info.reduces.empty())
+      return rangesUpTo(loop == orderLoops(info)[0] && info.numLoops() > 1 ? ArrayRef<int64_t>({32})
+                                                                           : ArrayRef<int64_t>(),
+                        1 << 16);
+    if (dominant && !contains(dominant->loops, loop))
+      return rangesUpTo({1, 4, 8, 16, 32}, 64);
+    return isFine ? rangesUpTo({8, 64, 512}, 8192) : rangesUpTo({64}, 8192);
+  }
+  if (info.numSweeps == 1)
+    return rangesUpTo({32, 256, 1024, 4096, 16384, 1 << 17}, 1 << 20);
+  if (!isFine)
+    return rangesUpTo({64, 1024, 4096, 16384, 65536}, 1 << 20);
+  return rangesUpTo({64, 256, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 1 << 17}, 1 << 20);
+}
+
+class Specializer {
+public:
+  Specializer(KernelOp kernel, const Constraints &constraints, bool isFine)
+      : kernel(kernel), constraints(constraints), info(kernel), isFine(isFine) {
+    if (info.numSweeps > 1 && !constraints.batchInvariant)
+      for (KernelOp part : createSweepKernels(kernel))
+        sweeps.push_back(std::make_unique<KernelInfo>(part));
+  }
+
+  LogicalResult run() {
+    // Two loops are told apart: the reduction, and the parallel loop that matters most.
+    int outer = -1, depth = -1;
+    for (int loop : orderLoops(info)) {
+      if (info.extents[loop].asConstant())
+        continue;
+      setEstimate(loop, {0, 64});
+      if (loop == info.reductionLoop)
+        depth = loop;
+      else if (outer < 0)
+        outer = loop;
+    }
+    // Which access dominates depends on the sizes, so judge it at a small batch.
+    auto rangesOf = [&](int loop) {
+      return loop < 0 ? rangesUpTo({}, 0) : rangesFor(info, loop, isFine);
+    };
+    SmallVector<SizeRange> outerRanges = rangesOf(outer), depthRanges = rangesOf(depth);
+
+    for (auto [row, rows] : llvm::enumerate(outerRanges)) {
+      setEstimate(outer, rows);
+      Value inRows = isInside(outer, row == 0 ? 0 : outerRanges[row - 1].limit, rows.limit);
+      int64_t covered = 0;
+      for (const SizeRange &range : depthRanges) {
+        setEstimate(depth, range);
+        std::vector<Choice> choices;
+        bool isSplit = chooseForm(info, sweeps, constraints, choices);
+        if (choices.empty())
+          return failure();
+        Value inDepth = isInside(depth, std::exchange(covered, range.limit), range.limit);
+        for (auto [index, choice] : llvm::enumerate(choices)) {
+          auto variant =
+              cast<KernelOp>(OpBuilder(kernel).clone(isSplit ? *sweeps[index]->kernel : *kernel));
+          attachChoice(variant, choice);
+          SmallVector<int64_t> limits(info.numLoops(), 0);
+          for (auto [loop, limit] : {std::pair(outer, rows.limit), std::pair(depth, range.limit)})
+            if (loop >= 0)
+              limits[loop] = limit;
+          variant.setLimits(limits);
+          for (Value condition :
+               {isSplit ? Value(kernel.getCondition()) : Value(), inRows, inDepth})
+            addCondition(variant, condition);
+        }
+      }
+    }
+    for (auto &part : sweeps)
+      part->kernel.erase();
+    kernel.erase();
+    return success();
+  }
+
+private:
+  void setEstimate(int loop, SizeRange range) {
+    if (loop < 0)
+      return;
+    info.setEstimate(loop, range.typical, range.limit > 0);
+    for (auto &part : sweeps)
+      part->setEstimate(loop, range.typical, range.limit > 0);
+  }
+
+  Value isInside(int loop, int64_t above, int64_t limit) {
+    ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
+    Value inside;
+    for (auto [predicate, bound] : {std::pair(arith::CmpIPredicate::sgt, above),
+                                    std::pair(arith::CmpIPredicate::sle, limit)}) {
+      if (bound == 0)
+        continue;
+      Value holds = arith::CmpIOp::create(host, predicate, cast<Value>(kernel.getExtents()[loop]),
+                                          arith::ConstantIndexOp::create(host, bound));
+      inside = inside ? arith::AndIOp::create(host, inside, holds) : holds;
+    }
+    return inside;
+  }
+
+  KernelOp kernel;
+  const Constraints &constraints;
+  KernelInfo info;
+  bool isFine;
+  std::vector<std::unique_ptr<KernelInfo>> sweeps;
+};
+
+} // namespace
+
+void addCondition(KernelOp kernel, Value condition) {
+  if (!condition)
+    return;
+  OpBuilder host(kernel);
+  if (Value old = kernel.getCondition())
+    condition = arith::AndIOp::create(host, kernel.getLoc(), old, condition);
+  kernel.getConditionMutable().assign(condition);
+}
+
+void attachChoice(KernelOp kernel, const Choice &choice) {
+  kernel.setScheduleAttr(ScheduleAttr::get(kernel.getContext(), choice.schedule));
+  kernel.setReason(llvm::formatv("cheapest by the cost model: {0:f1} us, bound by {1}",
+                                 choice.estimate.ns / 1000, choice.estimate.bound)
+                       .str());
+}
+
+bool chooseForm(KernelInfo &whole, MutableArrayRef<std::unique_ptr<KernelInfo>> sweeps,
+                const Constraints &constraints, std::vector<Choice> &choices) {
+  std::optional<Choice> fused = chooseSchedule(whole, constraints);
+  if (!fused) {
+    emitError(whole.kernel.getLoc())
+        << "no schedule of this strategy fits the kernel " << whole.summary();
+    return false;
+  }
+  double total = 0;
+  for (auto &part : sweeps) {
+    std::optional<Choice> choice =
+        total < fused->estimate.ns ? chooseSchedule(*part, constraints) : std::nullopt;
+    total += choice ? choices.emplace_back(*choice).estimate.ns : HUGE_VAL;
+  }
+  if (!sweeps.empty() && total < fused->estimate.ns)
+    return true;
+  choices = {*fused};
+  return false;
+}
+
+LogicalResult scheduleDynamic(KernelOp kernel, const Constraints &constraints) {
+  Value isAligned;
+  if (KernelOp aligned = createAlignedVariant(kernel, isAligned)) {
+    addCondition(aligned, kernel.getCondition());
+    addCondition(aligned, isAligned);
+    ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
+    addCondition(kernel,
+                 arith::XOrIOp::create(host, isAligned, arith::ConstantIntOp::create(host, 1, 1)));
+    if (failed(Specializer(aligned, constraints, /*isFine=*/true).run()))
+      return failure();
+  }
+  return Specializer(kernel, constraints, /*isFine=*/!isAligned).run();
+}
+
+} // namespace warpfold

@@ -1,0 +1,133 @@
+#include "Search.h"
+
+#include <random>
+
+namespace warpfold {
+namespace {
+
+/// Descents from the best seeds alone, to keep compile time short.
+constexpr size_t kDescents = 3;
+constexpr int kSampledDescents = 12, kSampledSettings = 30000;
+
+class Search {
+public:
+  Search(KernelInfo &info, const Constraints &constraints)
+      : info(info), constraints(constraints), space(info, constraints),
+        model(info, constraints.target, constraints.overlaps) {}
+
+  void descendFromSeeds() {
+    // One pass over the knobs shows which seeds are worth following.
+    std::vector<Space::Setting> starts = space.seeds();
+    llvm::erase_if(starts,
+                   [&](const Space::Setting &setting) { return costOf(setting) == HUGE_VAL; });
+    for (Space::Setting &setting : starts)
+      turnEachKnob(setting);
+    std::ranges::sort(starts, {}, [&](const Space::Setting &s) { return std::pair(costOf(s), s); });
+    starts.erase(llvm::unique(starts), starts.end());
+    for (const Space::Setting &setting : llvm::ArrayRef(starts).take_front(kDescents))
+      descend(setting);
+  }
+
+  void sample() {
+    std::mt19937 random; // NOLINT(bugprone-random-generator-seed): the sample must be repeatable.
+    for (int tried = 0, descents = 0; tried < kSampledSettings; ++tried) {
+      Space::Setting setting;
+      for (int knob = 0; knob < Space::NumKnobs; ++knob)
+        setting[knob] = static_cast<int>(random() % space.rangeOf(knob));
+      // Most knobs are best left low, and most high ones do not fit.
+      for (int &value : setting)
+        value = random() % 4 == 0 ? 0 : value;
+      if (costOf(setting) != HUGE_VAL && descents++ < kSampledDescents)
+        descend(setting);
+    }
+  }
+
+  std::vector<Choice> found;
+
+private:
+  double costOf(const Space::Setting &setting) {
+    auto [entry, isNew] = costs.try_emplace(setting, HUGE_VAL);
+    std::optional<Schedule> schedule = isNew ? space.build(setting) : std::nullopt;
+    if (!schedule)
+      return entry->second;
+    llvm::Expected<Distribution> plan = Distribution::get(info, constraints.target, *schedule);
+    if (!plan) {
+      llvm::consumeError(plan.takeError());
+      return entry->second;
+    }
+    if (schedule->pipeline > 1 &&
+        llvm::none_of(plan->loads[0], [&](const LoadPlan &load) { return plan->usesRing(load); }))
+      return entry->second;
+    found.push_back({*schedule, model.estimate(*plan)});
+    return entry->second = found.back().estimate.ns;
+  }
+
+  bool tryMove(Space::Setting &setting, const Space::Setting &moved) {
+    if (costOf(moved) >= costOf(setting))
+      return false;
+    setting = moved;
+    return true;
+  }
+
+  bool turnEachKnob(Space::Setting &setting) {
+    bool improved = false;
+    for (int knob = Space::Narrowing; knob < Space::NumKnobs; ++knob) {
+      Space::Setting moved = setting;
+      for (moved[knob] = 0; moved[knob] < space.rangeOf(knob); ++moved[knob])
+        improved |= tryMove(setting, moved);
+    }
+    return improved;
+  }
+
+  /// Moves a factor of two from one knob to another, which one knob at a time often cannot reach.
+  bool tradeKnobs(Space::Setting &setting) {
+    for (int up = Space::Narrowing; up < Space::NumKnobs; ++up) {
+      for (int down = Space::Narrowing; down < Space::NumKnobs; ++down) {
+        Space::Setting moved = setting;
+        if (++moved[up] < space.rangeOf(up) && --moved[down] >= 0 && tryMove(setting, moved))
+          return true;
+      }
+    }
+    return false;
+  }
+
+  void descend(Space::Setting setting) {
+    while (turnEachKnob(setting) || tradeKnobs(setting)) {
+    }
+  }
+
+  KernelInfo &info;
+  const Constraints &constraints;
+  Space space;
+  CostModel model;
+  std::map<Space::Setting, double> costs;
+};
+
+double nanosecondsOf(const Choice &choice) { return choice.estimate.ns; }
+
+} // namespace
+
+std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constraints) {
+  Search search(info, constraints);
+  search.descendFromSeeds();
+  if (search.found.empty())
+    search.sample();
+  if (search.found.empty())
+    return std::nullopt;
+  return *std::ranges::min_element(search.found, {}, nanosecondsOf);
+}
+
+std::vector<Choice> sampleSchedules(KernelInfo &info, const Constraints &constraints) {
+  Search search(info, constraints);
+  search.descendFromSeeds();
+  search.sample();
+  std::vector<Choice> choices;
+  llvm::DenseSet<size_t> seen;
+  for (Choice &choice : search.found)
+    if (seen.insert(static_cast<size_t>(hash_value(choice.schedule)) >> 1).second)
+      choices.push_back(std::move(choice));
+  std::ranges::sort(choices, {}, nanosecondsOf);
+  return choices;
+}
+
+} // namespace warpfold

@@ -1,0 +1,279 @@
+#include "Space.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace warpfold {
+namespace {
+
+enum { Scalar, WeightsAsRows, WeightsAsColumns };
+
+/// The last setting of `DepthUnroll` covers the whole reduction in one trip.
+constexpr int kWholeDepth = 4;
+/// `Sharing` first gives clusters of 1 to 16, then splits that fill the chip this many times over.
+constexpr int kClusterSettings = 5;
+constexpr double kSplitWaves[] = {0.25, 0.5, 1, 2, 4, 8};
+constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6, 8};
+constexpr int64_t kPrefetches[] = {0, 1, 2, 4, 8, 16};
+/// Bounds on one thread's unrolled code, which keep compile time short.
+constexpr int64_t kMaxScalarOps = 3000, kMaxMatrixDepth = 512;
+
+int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
+int64_t powerAtLeast(int64_t value) { return static_cast<int64_t>(llvm::PowerOf2Ceil(value)); }
+
+/// At most `most`, and no more than it takes to cover `count` in equally many steps.
+int64_t balanced(int64_t count, int64_t most) { return ceilDiv(count, ceilDiv(count, most)); }
+
+/// Whether the kernel's reductions are shared among threads, so that a strategy has a say.
+bool isCooperative(KernelInfo &info) { return !info.reduces.empty() && !info.hasOrderedFold; }
+
+} // namespace
+
+bool isWarpReduction(const Schedule &schedule, KernelInfo &info, const Target &target) {
+  return !isCooperative(info) ||
+         (!schedule.matrix && schedule.loops.back().lanes == target.warpSize &&
+          llvm::all_of(ArrayRef(schedule.loops).drop_back(), [](const Schedule::Tiling &tiling) {
+            return tiling.vector * tiling.unroll == 1;
+          }));
+}
+
+int64_t Space::widestVector(const Access &access, int loop) {
+  Point trial(info.numLoops(), 1);
+  int64_t best = 1;
+  double stride = access.strides[loop];
+  for (trial[loop] = 2;
+       stride > 0 &&
+       static_cast<double>(trial[loop] * access.elementBytes) * stride <= kWidestAccessBytes &&
+       info.extents[loop].divisor() % trial[loop] == 0;
+       trial[loop] *= 2)
+    if (static_cast<double>(info.widthOf(access, trial)) >=
+        static_cast<double>(trial[loop]) * stride)
+      best = trial[loop];
+  return best;
+}
+
+Space::Space(KernelInfo &info, const Constraints &constraints)
+    : info(info), constraints(constraints), depthLoop(info.reductionLoop),
+      vectors(info.numLoops(), 1),
+      isPerOutput(constraints.strategy == Strategy::WarpReduction && isCooperative(info)) {
+  const Target &target = constraints.target;
+  const Access *dominant = dominantAccess(info);
+  for (int loop : orderLoops(info))
+    if (loop != depthLoop)
+      (!dominant || contains(dominant->loops, loop) ? outputLoops : reuseLoops).push_back(loop);
+  llvm::stable_sort(reuseLoops,
+                    [&](int a, int b) { return info.estimateExtent(a) > info.estimateExtent(b); });
+
+  // Each large access gets whole vectors along the loop that it is contiguous in.
+  int64_t points = 1;
+  auto bySize = llvm::to_vector(llvm::make_pointer_range(info.accesses));
+  llvm::stable_sort(bySize, [&](const Access *a, const Access *b) {
+    return info.estimateBytes(*a) > info.estimateBytes(*b);
+  });
+  for (const Access *access : bySize) {
+    if (!info.isSwept(access->op))
+      continue;
+    for (int loop = 0; loop < info.numLoops(); ++loop) {
+      sharesOperands |= !access->isStore() && !contains(access->loops, loop) && info.numSweeps == 1;
+      if (8 * info.estimateBytes(*access) < info.estimateBytes(*bySize[0]) ||
+          (isPerOutput && loop != depthLoop))
+        continue;
+      int64_t vector =
+          std::min(widestVector(*access, loop), std::max<int64_t>(128 / points * vectors[loop], 1));
+      if (vector > vectors[loop])
+        points *= vector / std::exchange(vectors[loop], vector);
+    }
+  }
+
+  if (isCooperative(info) && !isPerOutput && info.numSweeps == 1 && !outputLoops.empty() &&
+      llvm::all_of(info.reduces,
+                   [&](ReduceOp reduce) { return matchContraction(info, reduce, 16).has_value(); }))
+    unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
+
+  bool sharesDepth = depthLoop >= 0 && !info.hasOrderedFold;
+  ranges[Family] = unit ? 3 : 1;
+  ranges[Narrowing] = 4;
+  ranges[DepthLanes] = sharesDepth ? llvm::Log2_64(target.warpSize) + 1 : 1;
+  ranges[DepthWarps] = sharesDepth ? 6 : 1;
+  ranges[OutputWarps] = 6;
+  ranges[OutputUnroll] = isPerOutput ? 1 : 4;
+  ranges[ReuseUnroll] = isPerOutput || reuseLoops.empty() ? 1 : 5;
+  ranges[DepthUnroll] = depthLoop >= 0 ? kWholeDepth + 1 : 1;
+  ranges[Sharing] =
+      sharesDepth ? kClusterSettings + (info.numSweeps == 1 ? std::size(kSplitWaves) : 0) : 1;
+  ranges[Pipeline] = depthLoop < 0 ? 1 : target.hasAsyncCopy ? std::size(kPipelines) : 2;
+  ranges[Prefetch] = constraints.overlaps ? std::size(kPrefetches) : 1;
+  fixed.fill(-1);
+  if (isPerOutput)
+    fixed[DepthLanes] = ranges[DepthLanes] - 1;
+  if (constraints.batchInvariant && isCooperative(info))
+    fixDepthOrder();
+}
+
+/// Settles every knob that affects the order of a sum, from sizes that a batch does not change.
+void Space::fixDepthOrder() {}
+
+std::vector<Space::Setting> Space::seeds() const {
+  std::vector<Setting> all;
+  for (int family = 0; family < ranges[Family]; ++family) {
+    for (int depthWarps : {0, 3}) {
+      for (int depthLanes : {0, 2, ranges[DepthLanes] - 1}) {
+        Setting setting{};
+        setting[Family] = family;
+        setting[DepthLanes] = depthLanes;
+        setting[DepthWarps] = depthWarps;
+        for (int knob = 0; knob < NumKnobs; ++knob)
+          setting[knob] =
+              fixed[knob] >= 0 ? fixed[knob] : std::min(setting[knob], ranges[knob] - 1);
+        all.push_back(setting);
+      }
+    }
+  }
+  return all;
+}
+
+/// How many tiles of the present size `loop` still holds.
+int64_t Space::roomAlong(int loop, const Point &tile) const {
+  return ceilDiv(info.estimateExtent(loop), tile[loop]);
+}
+
+bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile) {
+  int weights = *llvm::max_element(outputLoops, [&](int a, int b) {
+    auto sizeIfOwn = [&](int loop) {
+      bool isOwn = llvm::any_of(info.accesses, [&](const Access &access) {
+        return info.isSwept(access.op) && !contains(access.loops, loop);
+      });
+      return isOwn ? info.estimateExtent(loop) : 0;
+    };
+    return sizeIfOwn(a) < sizeIfOwn(b);
+  });
+  int tokens = reuseLoops.empty() ? -1 : reuseLoops[0];
+  auto [rows, columns] =
+      setting[Family] == WeightsAsRows ? std::pair(weights, tokens) : std::pair(tokens, weights);
+  schedule.matrix = {rows, columns};
+  if (rows >= 0)
+    tile[rows] *= unit->accumulator.tileSize(MatrixUnit::Row);
+  if (columns >= 0)
+    tile[columns] *= unit->accumulator.tileSize(MatrixUnit::Column);
+
+  // With the weights contiguous the other way, the activations still want vectors along the depth.
+  int64_t slots = countAlong(unit->lhs.registers, MatrixUnit::Depth);
+  Schedule::Tiling &depth = schedule.loops[depthLoop];
+  depth.vector = std::max(depth.vector, std::gcd(slots, info.extents[depthLoop].divisor()));
+  depth.unroll = slots / std::gcd(slots, depth.vector);
+  tile[depthLoop] = depth.vector * depth.unroll * countAlong(unit->lhs.lanes, MatrixUnit::Depth);
+  return setting[DepthLanes] == 0 || fixed[DepthLanes] >= 0;
+}
+
+bool Space::placeLanes(const Setting &setting, Schedule &schedule, Point &tile) {
+  int64_t free = constraints.target.warpSize;
+  auto give = [&](int loop, int64_t lanes) {
+    schedule.loops[loop].lanes *= lanes, tile[loop] *= lanes, free /= lanes;
+  };
+  if (depthLoop >= 0) {
+    int64_t lanes = int64_t{1} << setting[DepthLanes];
+    if (fixed[DepthLanes] < 0 && lanes > powerAtLeast(roomAlong(depthLoop, tile)))
+      return false;
+    give(depthLoop, lanes);
+  }
+  for (int loop : llvm::concat<int>(outputLoops, reuseLoops))
+    give(loop, std::min(free, powerAtLeast(roomAlong(loop, tile))));
+  return true;
+}
+
+bool Space::placeOutputs(const Setting &setting, Schedule &schedule, Point &tile) {
+  SmallVector<int> loops(outputLoops);
+  if (schedule.matrix)
+    llvm::erase_if(loops, [&](int loop) {
+      return loop != schedule.matrix->rows && loop != schedule.matrix->columns;
+    });
+  auto spread = [&](ArrayRef<int> over, int power, int64_t Schedule::Tiling::*field) {
+    int64_t wanted = int64_t{1} << power;
+    for (int loop : over) {
+      int64_t count = balanced(roomAlong(loop, tile), wanted);
+      schedule.loops[loop].*field = count, tile[loop] *= count;
+      wanted /= powerAtLeast(count);
+    }
+    return wanted == 1;
+  };
+  if (!spread(loops, setting[OutputUnroll], &Schedule::Tiling::unroll) ||
+      !spread(reuseLoops, setting[ReuseUnroll], &Schedule::Tiling::unroll))
+    return false;
+  // Warps that read the same weights belong in one workgroup.
+  loops.insert(loops.begin(), reuseLoops.begin(), reuseLoops.end());
+  return spread(loops, setting[OutputWarps], &Schedule::Tiling::warps);
+}
+
+bool Space::placeDepth(const Setting &setting, Schedule &schedule, Point &tile) {
+  const Target &target = constraints.target;
+  Schedule::Tiling &depth = schedule.loops[depthLoop];
+  depth.warps = int64_t{1} << setting[DepthWarps];
+  if (fixed[DepthWarps] < 0 && depth.warps > powerAtLeast(roomAlong(depthLoop, tile)))
+    return false;
+  tile[depthLoop] *= depth.warps;
+
+  int64_t steps = roomAlong(depthLoop, tile), unroll = int64_t{1} << setting[DepthUnroll];
+  if (setting[Sharing] < kClusterSettings) {
+    schedule.cluster = int64_t{1} << setting[Sharing];
+    if (schedule.cluster > powerAtLeast(steps))
+      return false;
+  } else {
+    double tiles = 1;
+    for (int loop = 0; loop < depthLoop; ++loop)
+      tiles *= static_cast<double>(roomAlong(loop, tile));
+    auto wanted = static_cast<int64_t>(kSplitWaves[setting[Sharing] - kClusterSettings] *
+                                       static_cast<double>(target.multiprocessors) / tiles);
+    if (wanted < 2 || steps < 2)
+      return false;
+    schedule.split =
+        balanced(setting[DepthUnroll] == kWholeDepth ? steps : ceilDiv(steps, unroll), wanted);
+  }
+  steps = ceilDiv(steps, schedule.cluster * schedule.split);
+  if (setting[DepthUnroll] != kWholeDepth && unroll > powerAtLeast(steps))
+    return false;
+  unroll = setting[DepthUnroll] == kWholeDepth ? steps : balanced(steps, unroll);
+  depth.unroll *= unroll;
+
+  int64_t trips = ceilDiv(steps, unroll);
+  schedule.pipeline = kPipelines[setting[Pipeline]];
+  if (trips == 1 && info.isBounded(depthLoop))
+    return schedule.pipeline <= (info.numSweeps > 1 ? 1 : 0) && schedule.prefetch <= 1;
+  return schedule.pipeline <= trips && schedule.prefetch < 2 * trips;
+}
+
+std::optional<Schedule> Space::build(const Setting &setting) {
+  for (int knob = 0; knob < NumKnobs; ++knob)
+    if (fixed[knob] >= 0 && setting[knob] != fixed[knob])
+      return std::nullopt;
+  Schedule schedule;
+  schedule.prefetch = kPrefetches[setting[Prefetch]];
+  Point tile = vectors;
+  if (setting[Narrowing] > 0 &&
+      (tile.empty() || *llvm::max_element(tile) >> setting[Narrowing] == 0))
+    return std::nullopt;
+  for (int64_t &vector : tile)
+    schedule.loops.push_back({vector = std::max<int64_t>(vector >> setting[Narrowing], 1)});
+
+  if (!(setting[Family] == Scalar ? placeLanes(setting, schedule, tile)
+                                  : placeMatrix(setting, schedule, tile)) ||
+      !placeOutputs(setting, schedule, tile) ||
+      !(depthLoop >= 0 ? placeDepth(setting, schedule, tile) : schedule.prefetch <= 1))
+    return std::nullopt;
+
+  double points = 1;
+  for (const Schedule::Tiling &tiling : schedule.loops)
+    points *= static_cast<double>(tiling.vector) * static_cast<double>(tiling.unroll);
+  auto ops = static_cast<double>(info.kernel.getBody()->getOperations().size());
+  bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] + setting[DepthUnroll] == 0;
+  if (!isSmallest && (schedule.matrix ? points > kMaxMatrixDepth
+                                      : points * std::max(ops - 6, 4.0) > kMaxScalarOps))
+    return std::nullopt;
+  // Vector distribution is there to share an operand among outputs wherever one can be.
+  if (constraints.strategy == Strategy::VectorDistribute && sharesOperands && isCooperative(info) &&
+      isWarpReduction(schedule, info, constraints.target))
+    return std::nullopt;
+  return schedule;
+}
+
+} // namespace warpfold

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "warpfold/Schedule/Distribution.h"
+
+#include <array>
+
+namespace warpfold {
+
+/// What limits the choice of schedules.
+struct Constraints {
+  const Target &target;
+  Strategy strategy;
+  bool batchInvariant, overlaps;
+};
+
+/// The schedules worth considering for one kernel, as a few knobs that mean the same whatever its
+/// loops are: so many lanes on the reduction, so many warps on the outputs, and so on.
+class Space {
+public:
+  enum Knob {
+    Family,
+    Narrowing,
+    DepthLanes,
+    DepthWarps,
+    OutputWarps,
+    OutputUnroll,
+    ReuseUnroll,
+    DepthUnroll,
+    Sharing,
+    Pipeline,
+    Prefetch,
+    NumKnobs
+  };
+  using Setting = std::array<int, NumKnobs>;
+
+  Space(KernelInfo &info, const Constraints &constraints);
+
+  /// Each knob turns from 0 to one less than its range.
+  int rangeOf(int knob) const { return ranges[knob]; }
+  /// Settings to start a search from.
+  std::vector<Setting> seeds() const;
+  /// Nothing if the setting is wasteful for this kernel, or outside the strategy.
+  std::optional<Schedule> build(const Setting &setting);
+
+private:
+  int64_t widestVector(const Access &access, int loop);
+  int64_t roomAlong(int loop, const Point &tile) const;
+  bool placeMatrix(const Setting &setting, Schedule &schedule, Point &tile);
+  bool placeLanes(const Setting &setting, Schedule &schedule, Point &tile);
+  bool placeOutputs(const Setting &setting, Schedule &schedule, Point &tile);
+  bool placeDepth(const Setting &setting, Schedule &schedule, Point &tile);
+  void fixDepthOrder();
+
+  KernelInfo &info;
+  Constraints constraints;
+  Setting ranges;
+  /// Knobs that may not turn; -1 for the others.
+  Setting fixed;
+  int depthLoop;
+  /// The parallel loops that the dominant access moves along, nearest first, and those along which
+  /// it is used again.
+  llvm::SmallVector<int> outputLoops, reuseLoops;
+  Point vectors;
+  const MatrixUnit *unit = nullptr;
+  bool isPerOutput, sharesOperands = false;
+};
+
+/// Whether a schedule gives each output to whole warps, as warp reduction does.
+bool isWarpReduction(const Schedule &schedule, KernelInfo &info, const Target &target);
+
+} // namespace warpfold

@@ -1,0 +1,236 @@
+#include "../CleanUp.h"
+#include "Domain.h"
+
+#include "warpfold/Analysis/KernelInfo.h"
+#include "warpfold/Transforms/Passes.h"
+
+#include "mlir/Analysis/SliceAnalysis.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <set>
+
+using namespace mlir;
+
+namespace warpfold {
+
+#define GEN_PASS_DEF_FUSEKERNELSPASS
+#include "warpfold/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Past these a kernel runs out of registers, and compile time stops growing in step.
+constexpr size_t kMaxOps = 256, kMaxReduces = 8;
+/// How many of the latest readers of a buffer are tried as siblings.
+constexpr size_t kSiblingsTried = 4;
+
+struct Kernel {
+  Kernel(KernelOp op, IndexValues &indices) : domain(op, indices) {
+    op.walk([&](Operation *inner) {
+      if (auto load = dyn_cast<LoadOp>(inner))
+        loads.emplace_back(load, indices.readOffset(load));
+      if (auto store = dyn_cast<StoreOp>(inner))
+        stores.emplace_back(store, indices.readOffset(store));
+      if (auto reduce = dyn_cast<ReduceOp>(inner))
+        ++numReduces, isOrdered |= reduce.getInOrder();
+      ++numOps;
+    });
+  }
+
+  Domain domain;
+  SmallVector<std::pair<LoadOp, Index>, 4> loads;
+  SmallVector<std::pair<StoreOp, Index>, 2> stores;
+  size_t numOps = 0, numReduces = 0;
+  bool isOrdered = false;
+};
+
+/// Whether `kernel` may write `buffer` in the place where it reads it. Each element must be read
+/// only by the thread that writes it, and not again afterwards.
+bool canUpdateInPlace(KernelOp kernel, Value buffer) {
+  KernelInfo info(kernel);
+  LoopSet all = (1U << info.numLoops()) - 1;
+  bool storesInSweep = false;
+  for (const Access &access : info.accesses) {
+    if (!access.isStore() || !info.isSwept(access.op))
+      continue;
+    storesInSweep = true;
+    if (info.stageOf(access.op) + 1 < info.numSweeps)
+      return false;
+  }
+  return llvm::all_of(info.accesses, [&](const Access &access) {
+    if (access.buffer != buffer)
+      return true;
+    if (access.loops == all)
+      return storesInSweep;
+    SetVector<Operation *> users;
+    getForwardSlice(access.op, &users);
+    return kernel.getReduces() && access.loops == all >> 1 && !storesInSweep &&
+           info.numSweeps == 1 && llvm::none_of(users, [&](Operation *user) {
+             return isa<ReduceOp>(user) || user->getParentOp() != kernel;
+           });
+  });
+}
+
+class Fuser {
+public:
+  void add(KernelOp op);
+
+private:
+  KernelOp tryMerge(const Kernel &first, const Kernel &second);
+  KernelOp tryMerge(const Kernel &first, const Kernel &second, bool firstIsHost,
+                    ArrayRef<Index> loops);
+
+  IndexValues indices;
+  SmallVector<KernelOp> kernels;
+  /// Positions in `kernels`.
+  DenseMap<Value, size_t> lastWriter;
+  DenseMap<Value, std::set<size_t>> readers;
+};
+
+/// Merges with the guest's loops set to `loops`, if each value still reaches where it is needed.
+KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second, bool firstIsHost,
+                         ArrayRef<Index> loops) {
+  const Domain &guest = (firstIsHost ? second : first).domain;
+  KernelOp host = (firstIsHost ? first : second).domain.kernel;
+  auto meet = [&](const Index &inFirst, const Index &inSecond) {
+    return (firstIsHost ? inFirst : inSecond) ==
+           indices.substitute(firstIsHost ? inSecond : inFirst, guest.loops, loops);
+  };
+
+  // One thread runs all of an ordered fold's row, so no other work on the row should join it.
+  if (first.isOrdered || second.isOrdered) {
+    Index reduction = indices.read(host.getLoops().back());
+    if (KernelOp(guest.kernel).getReduces() || llvm::any_of(loops, [&](const Index &index) {
+          return indices.dependsOn(index, reduction);
+        }))
+      return {};
+  }
+  SmallVector<std::pair<LoadOp, StoreOp>> forwarded;
+  for (auto [store, stored] : first.stores) {
+    for (auto [load, loaded] : second.loads) {
+      if (load.getBuffer() != store.getBuffer())
+        continue;
+      if (!meet(stored, loaded) || load.getType() != store.getValue().getType())
+        return {};
+      forwarded.emplace_back(load, store);
+    }
+  }
+  for (auto [store, stored] : second.stores) {
+    for (auto [other, offset] : first.stores)
+      if (other.getBuffer() == store.getBuffer())
+        return {};
+    for (auto [load, loaded] : first.loads)
+      if (load.getBuffer() == store.getBuffer() &&
+          (!meet(loaded, stored) || second.numReduces > 0 ||
+           load->getParentOp() != first.domain.kernel ||
+           !canUpdateInPlace(first.domain.kernel, load.getBuffer())))
+        return {};
+  }
+
+  if (!firstIsHost)
+    host->moveBefore(guest.kernel);
+  moveBody(indices, guest, loops, host,
+           firstIsHost ? host.getBody()->end() : host.getBody()->begin());
+  for (auto [load, store] : forwarded) {
+    load.replaceAllUsesWith(store.getValue());
+    load.erase();
+  }
+  return host;
+}
+
+KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second) {
+  KernelOp a = first.domain.kernel, b = second.domain.kernel;
+  if (first.numOps + second.numOps > kMaxOps ||
+      first.numReduces + second.numReduces > kMaxReduces || a.getCondition() || b.getCondition() ||
+      (a.getSchedule() && b.getSchedule()))
+    return {};
+
+  auto through = [&](const Index &inFirst, bool firstStores, const Index &inSecond) -> KernelOp {
+    if (auto loops =
+            mapLoops(indices, second.domain, first.domain, {inSecond, inFirst, firstStores}))
+      if (KernelOp merged = tryMerge(first, second, /*firstIsHost=*/true, *loops))
+        return merged;
+    if (auto loops = mapLoops(indices, first.domain, second.domain, {inFirst, inSecond, false}))
+      return tryMerge(first, second, /*firstIsHost=*/false, *loops);
+    return {};
+  };
+  for (auto [load, loaded] : second.loads)
+    for (auto [store, stored] : first.stores)
+      if (load.getBuffer() == store.getBuffer())
+        return through(stored, /*firstStores=*/true, loaded);
+
+  bool sameDomain =
+      first.domain.extents == second.domain.extents && a.getReduces() == b.getReduces();
+  for (auto [load, loaded] : second.loads) {
+    for (auto [other, offset] : first.loads) {
+      if (load.getBuffer() != other.getBuffer() || loaded.asConstant())
+        continue;
+      if (sameDomain &&
+          offset == indices.substitute(loaded, second.domain.loops, first.domain.loops))
+        return tryMerge(first, second, /*firstIsHost=*/true, first.domain.loops);
+      if (productOf(first.domain.extents) == productOf(second.domain.extents))
+        if (KernelOp merged = through(offset, /*firstStores=*/false, loaded))
+          return merged;
+    }
+  }
+  return {};
+}
+
+void Fuser::add(KernelOp op) {
+  Kernel kernel(op, indices);
+  auto bufferOf = [](auto access) -> Value { return access.first.getBuffer(); };
+  SmallVector<Value> loaded = llvm::map_to_vector(kernel.loads, bufferOf);
+  SmallVector<Value> stored = llvm::map_to_vector(kernel.stores, bufferOf);
+
+  // A kernel can move up as far as the latest one that it must follow.
+  std::set<size_t> partners;
+  for (Value buffer : llvm::concat<Value>(loaded, stored))
+    if (auto writer = lastWriter.find(buffer); writer != lastWriter.end())
+      partners.insert(writer->second);
+  for (Value buffer : stored)
+    if (!readers[buffer].empty())
+      partners.insert(*readers[buffer].rbegin());
+  size_t earliest = partners.empty() ? 0 : *partners.rbegin();
+  for (Value buffer : loaded)
+    for (auto [count, reader] :
+         llvm::zip(llvm::seq(kSiblingsTried), llvm::reverse(readers[buffer])))
+      partners.insert(reader);
+
+  size_t position = kernels.size();
+  for (size_t partner : llvm::make_range(partners.lower_bound(earliest), partners.end())) {
+    if (KernelOp merged = tryMerge(Kernel(kernels[partner], indices), kernel)) {
+      kernels[position = partner] = merged;
+      break;
+    }
+  }
+  if (position == kernels.size())
+    kernels.push_back(op);
+  for (Value buffer : loaded)
+    readers[buffer].insert(position);
+  for (Value buffer : stored)
+    lastWriter[buffer] = position;
+}
+
+struct FuseKernelsPass : impl::FuseKernelsPassBase<FuseKernelsPass> {
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    SmallVector<KernelOp> kernels(function.getOps<KernelOp>());
+    // Kernels that have been through schedule selection stay as the user sees them.
+    if (llvm::any_of(kernels, [](KernelOp kernel) { return kernel.getReason(); }))
+      return;
+    // With all host code ahead of them, kernels can move up freely.
+    for (KernelOp kernel : kernels)
+      kernel->moveBefore(function.front().getTerminator());
+    Fuser fuser;
+    for (KernelOp kernel : kernels)
+      fuser.add(kernel);
+    cleanUp(function);
+
+    IndexValues indices;
+    for (KernelOp kernel : llvm::make_early_inc_range(function.getOps<KernelOp>()))
+      joinLoops(indices, kernel);
+  }
+};
+
+} // namespace
+} // namespace warpfold

@@ -1,0 +1,178 @@
+#include "Memrefs.h"
+#include "Supported.h"
+
+#include "warpfold/Dialect/Dialect.h"
+#include "warpfold/Transforms/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace warpfold {
+
+#define GEN_PASS_DEF_NORMALIZEPASS
+#include "warpfold/Transforms/Passes.h.inc"
+
+namespace {
+
+/// Calls that each call twice grow exponentially, so inlining needs a limit of its own.
+constexpr int64_t kMaxInlinedOps = 200000;
+
+func::FuncOp chooseFunction(ModuleOp module, StringRef name) {
+  SmallVector<func::FuncOp> defined, chosen;
+  module.walk<WalkOrder::PreOrder>([&](func::FuncOp function) {
+    if (!function.isExternal())
+      defined.push_back(function);
+    return WalkResult::skip();
+  });
+  llvm::copy_if(defined, std::back_inserter(chosen), [&](func::FuncOp function) {
+    return name.empty() ? function.isPublic() || defined.size() == 1 : function.getName() == name;
+  });
+  if (chosen.size() == 1)
+    return chosen.front();
+
+  InFlightDiagnostic error = emitError(chosen.empty() ? module.getLoc() : chosen[1].getLoc());
+  if (defined.empty())
+    error << "the input defines no function";
+  else if (!name.empty() && chosen.empty())
+    error << "there is no function named '" << name << "'";
+  else
+    error << "there are several functions; choose one with --function";
+  auto names = llvm::map_range(defined, [](func::FuncOp function) { return function.getName(); });
+  if (!defined.empty())
+    error.attachNote() << "the functions are " << llvm::join(names, ", ");
+  return {};
+}
+
+LogicalResult inlineCalls(func::FuncOp function) {
+  SymbolTableCollection symbols;
+  SmallVector<func::CallOp> calls;
+  auto collect = [&](Operation *root) {
+    root->walk([&](func::CallOp call) { calls.push_back(call); });
+  };
+  collect(function);
+  for (int64_t budget = kMaxInlinedOps; !calls.empty();) {
+    func::CallOp call = calls.pop_back_val();
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(call, call.getCalleeAttr());
+    if (callee == function || !callee.getBody().hasOneBlock())
+      return call.emitOpError("needs a callee whose body is one block and does not call back");
+    callee.walk([&](Operation *) { --budget; });
+    if (budget < 0)
+      return call.emitOpError() << "is recursive, or inlines to more than " << kMaxInlinedOps
+                                << " ops";
+    OpBuilder builder(call);
+    IRMapping mapping;
+    mapping.map(callee.getArguments(), call.getOperands());
+    for (Operation &op : callee.front().without_terminator())
+      collect(builder.clone(op, mapping));
+    for (auto [result, value] :
+         llvm::zip(call.getResults(), callee.front().getTerminator()->getOperands()))
+      result.replaceAllUsesWith(mapping.lookup(value));
+    call.erase();
+  }
+  return success();
+}
+
+LogicalResult decomposeSoftmax(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  for (auto softmax : llvm::make_early_inc_range(function.getOps<linalg::SoftmaxOp>())) {
+    Type element = softmax.getInputOperandType().getElementType();
+    if (!isa<FloatType>(element) || softmax.getOutputOperandType().getElementType() != element)
+      return softmax.emitOpError("needs one floating-point type for its input and its output");
+    FailureOr<SmallVector<Value>> results = softmax.decomposeOperation(rewriter);
+    if (failed(results))
+      return softmax.emitOpError("could not be decomposed");
+    if (Attribute schedule = softmax->getAttr(kScheduleAttr))
+      results->front().getDefiningOp()->setAttr(kScheduleAttr, schedule);
+    rewriter.replaceOp(softmax, *results);
+  }
+  return success();
+}
+
+/// Upstream's expansion spells a division with selects, which hides it from the index analysis.
+Value expand(OpBuilder &builder, Operation *op, AffineExpr expr, unsigned numDims) {
+  Location loc = op->getLoc();
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return arith::ConstantIndexOp::create(builder, loc, constant.getValue());
+  if (auto dim = dyn_cast<AffineDimExpr>(expr))
+    return op->getOperand(dim.getPosition());
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
+    return op->getOperand(numDims + symbol.getPosition());
+  Value a = expand(builder, op, cast<AffineBinaryOpExpr>(expr).getLHS(), numDims);
+  Value b = expand(builder, op, cast<AffineBinaryOpExpr>(expr).getRHS(), numDims);
+  if (expr.getKind() == AffineExprKind::Add)
+    return arith::AddIOp::create(builder, loc, a, b);
+  if (expr.getKind() == AffineExprKind::Mul)
+    return arith::MulIOp::create(builder, loc, a, b);
+  if (expr.getKind() == AffineExprKind::CeilDiv)
+    return arith::CeilDivSIOp::create(builder, loc, a, b);
+  Value quotient = arith::FloorDivSIOp::create(builder, loc, a, b);
+  if (expr.getKind() == AffineExprKind::FloorDiv)
+    return quotient;
+  return arith::SubIOp::create(builder, loc, a, arith::MulIOp::create(builder, loc, quotient, b));
+}
+
+/// Leaves one spelling of index arithmetic for the later passes.
+void expandAffineOps(func::FuncOp function) {
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
+      ops.push_back(op);
+  });
+  IRRewriter rewriter(function.getContext());
+  for (Operation *op : ops) {
+    rewriter.setInsertionPoint(op);
+    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
+    Value result;
+    for (AffineExpr expr : map.getResults()) {
+      Value value = expand(rewriter, op, expr, map.getNumDims());
+      if (!result)
+        result = value;
+      else if (isa<affine::AffineMinOp>(op))
+        result = arith::MinSIOp::create(rewriter, op->getLoc(), result, value);
+      else
+        result = arith::MaxSIOp::create(rewriter, op->getLoc(), result, value);
+    }
+    rewriter.replaceOp(op, result);
+  }
+}
+
+struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
+  using Base::Base;
+
+  LogicalResult normalize(ModuleOp module) {
+    func::FuncOp chosen = chooseFunction(module, function);
+    if (!chosen)
+      return failure();
+    if (!hasKernels(chosen)) {
+      if (failed(inlineCalls(chosen)) || failed(checkSignature(chosen)) ||
+          failed(liftMemrefsToTensors(chosen)) || failed(decomposeSoftmax(chosen)))
+        return failure();
+      expandAffineOps(chosen);
+      if (failed(checkNormalized(chosen)))
+        return failure();
+      IRRewriter rewriter(&getContext());
+      (void)runRegionDCE(rewriter, chosen.getBody());
+    }
+    chosen->moveBefore(module.getBody(), module.getBody()->end());
+    for (Operation &op : llvm::make_early_inc_range(*module.getBody()))
+      if (&op != chosen && !isa<gpu::GPUModuleOp>(op))
+        op.erase();
+    return success();
+  }
+
+  void runOnOperation() override {
+    if (failed(normalize(getOperation())))
+      signalPassFailure();
+  }
+};
+
+} // namespace
+} // namespace warpfold

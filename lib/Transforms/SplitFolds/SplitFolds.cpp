@@ -1,0 +1,66 @@
+#include "../CleanUp.h"
+#include "Folds.h"
+
+#include "warpfold/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+
+namespace warpfold {
+
+#define GEN_PASS_DEF_SPLITFOLDSPASS
+#include "warpfold/Transforms/Passes.h.inc"
+
+ValueRange createReduce(ImplicitLocOpBuilder &builder, ValueRange elements, ValueRange identities,
+                        function_ref<SmallVector<Value>(ValueRange, ValueRange)> combine) {
+  auto reduce = ReduceOp::create(builder, elements, identities, /*inOrder=*/false);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointToStart(reduce.getBody());
+  ValueRange arguments = reduce.getBody()->getArguments();
+  YieldOp::create(builder, combine(arguments.take_front(elements.size()),
+                                   arguments.drop_front(elements.size())));
+  return reduce.getResults();
+}
+
+namespace {
+
+void split(ReduceOp fold) {
+  ImplicitLocOpBuilder builder(fold.getLoc(), fold);
+  SmallVector<Value> replacements(fold.getResults());
+  SmallVector<unsigned> remaining;
+  for (OpResult result : fold.getResults()) {
+    if (result.use_empty())
+      continue;
+    if (Value value = splitUpdate(builder, fold, result.getResultNumber()))
+      replacements[result.getResultNumber()] = value;
+    else
+      remaining.push_back(result.getResultNumber());
+  }
+
+  if (!remaining.empty()) {
+    std::optional<SmallVector<Value>> selected = splitSelection(builder, fold, remaining);
+    if (!selected) {
+      emitRemark(fold.getLoc(), "this body cannot be split into an associative combiner, so one "
+                                "thread folds each output in order");
+      return;
+    }
+    for (auto [number, value] : llvm::zip(remaining, *selected))
+      replacements[number] = value;
+  }
+  fold.replaceAllUsesWith(replacements);
+}
+
+struct SplitFoldsPass : impl::SplitFoldsPassBase<SplitFoldsPass> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      for (ReduceOp fold : llvm::to_vector(kernel.getOps<ReduceOp>()))
+        if (fold.getInOrder())
+          split(fold);
+    cleanUp(getOperation());
+  }
+};
+
+} // namespace
+} // namespace warpfold
