@@ -79,9 +79,11 @@ LogicalResult checkLinalgOp(linalg::LinalgOp op) {
                             << " iterations and " << kMaxRank << " loops";
   for (OpOperand &init : op.getDpsInitsMutable()) {
     AffineMap map = op.getMatchingIndexingMap(&init);
-    bool covers = map.isProjectedPermutation(/*allowZeroInResults=*/true);
+    bool covers = true;
     for (auto [expr, extent] : llvm::zip(map.getResults(), op.getShape(&init)))
-      covers &= isa<AffineDimExpr>(expr) || extent == 1 || ShapedType::isDynamic(extent);
+      covers &= isa<AffineDimExpr>(expr)
+                    ? llvm::count(map.getResults(), expr) == 1
+                    : expr == 0 && (extent == 1 || ShapedType::isDynamic(extent));
     if (!covers)
       return op.emitOpError() << "writes through " << AffineMapAttr::get(map) << "; each axis of an"
                               << " output must be one loop, or 0 where its extent is 1";
