@@ -114,7 +114,8 @@ Values expand(LoweringBuilder &b, Operation *op) {
   if (!isFunction || isa<math::AbsFOp, math::CopySignOp, math::FmaOp>(op) ||
       isa<VectorType>(operand.getType()))
     return {};
-  if (hasType(op, isNarrowFloat))
+  // A subnormal f16 would be normal in f32.
+  if (hasType(op, isNarrowFloat) && !isa<math::IsNormalOp>(op))
     return widen(b, op);
   if (isa<math::SincosOp>(op))
     return {b.make<math::SinOp>(operand), b.make<math::CosOp>(operand)};

@@ -20,7 +20,7 @@ TEST_P(DeviceOps, ShufflesReadTheNamedLaneOrTheirOwn) {
     for (int64_t offset : {int64_t{1}, int64_t{5}, width - 1})
       shuffles.emplace_back(mode, offset);
   std::string body;
-  for (int64_t i = 0; auto [mode, offset] : shuffles) {
+  for (int64_t i = 0; const auto &[mode, offset] : shuffles) {
     body += concat("%v", i, ", %ok", i, " = gpu.shuffle ", mode, " %id, %c", offset,
                    ", %width : i32\n", "%row", i, " = arith.constant ", i * threads, " : i32\n",
                    "%at", i, " = arith.addi %row", i, ", %id : i32\n",

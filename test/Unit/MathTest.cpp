@@ -218,6 +218,42 @@ TEST_P(Math, IntegerPowers) {
   EXPECT_EQ(map("%r = math.ipowi %x, %y : i32", I32, I32, xs, ys), expected);
 }
 
+TEST_P(Math, OtherOpsOfOneValue) {
+  struct Case {
+    const char *ops;
+    ElementType from, to;
+    double x, expected;
+  };
+  const Case cases[] = {
+      {"%r = math.isinf %x : bf16", BF16, I1, -kInfinity, 1},
+      {"%r = math.isnan %x : f16", F16, I1, kInfinity, 0},
+      {"%r = math.isfinite %x : f64", F64, I1, 3, 1},
+      {"%r = math.isnormal %x : f32", F32, I1, 1e-40, 0},
+      {"%r = math.isnormal %x : f16", F16, I1, 1e-6, 0},
+      {"%s, %r = math.sincos %x : f16", F16, F16, 0, 1},
+      {"%top = arith.constant 2.0 : f16\n%r = math.clampf %x to [%y, %top] : f16", F16, F16, 5, 2},
+      {"%r = math.fma %x, %x, %x : bf16", BF16, BF16, 3, 12},
+      {"%r = math.absi %x : i4", I4, I4, -7, 7},
+      {"%r = math.ctlz %x : i4", I4, I4, 1, 3},
+      {"%r = math.cttz %x : i64", I64, I64, 0, 64},
+      {"%r = math.ctpop %x : i16", I16, I16, -1, 16},
+      {"%r = arith.sitofp %x : i4 to bf16", I4, BF16, -8, -8},
+      {"%r = arith.sitofp %x : i1 to f16", I1, F16, 1, -1},
+      {"%r = arith.uitofp %x : i64 to bf16", I64, BF16, 96, 96},
+      {"%r = arith.fptosi %x : bf16 to i4", BF16, I4, -3.5, -3},
+      {"%r = arith.truncf %x : f64 to bf16", F64, BF16, 1 + 0x1p-8 + 0x1p-40, 1 + 0x1p-7},
+      {"%r = arith.truncf %x : f64 to f16", F64, F16, 1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-10},
+      {"%r = arith.floordivsi %x, %c2 : i32", I32, I32, -7, -4},
+      {"%r = arith.ceildivsi %x, %c2 : i32", I32, I32, 7, 4},
+      {"%s = arith.constant 4.0 : f8E8M0FNU\n"
+       "%r = arith.scaling_extf %x, %s : f4E2M1FN, f8E8M0FNU to f32",
+       F4E2M1FN, F32, -1.5, -6},
+  };
+  alsoAssemble = true;
+  for (auto [ops, from, to, x, expected] : cases)
+    EXPECT_EQ(decode(to, map(ops, from, to, {encode(from, x)})[0]), expected) << ops;
+}
+
 class SmallFloats : public Math {
 protected:
   static constexpr ElementType kTypes[] = {
