@@ -40,6 +40,9 @@ constexpr std::string_view kSourceName = "reference";
 /// With fewer points than this in its loops, optimizing a program takes longer than running it.
 constexpr int64_t kPointsWorthOptimizing = 1 << 20;
 
+/// Tolerances are rounded too, and one whole step must not come out as a little less.
+constexpr double kMargin = 1.001;
+
 /// The state of the generated code on this thread. Its buffers live until the run is read out.
 struct Run {
   struct Output {
@@ -209,7 +212,8 @@ ExpectedOutput readOutput(std::string name, ElementType element, const Run::Outp
     std::copy_n(output.values, values.bytes().size(), values.bytes().begin());
   std::vector<double> tolerances(output.tolerances ? values.size() : 0);
   for (auto [index, tolerance] : llvm::enumerate(tolerances))
-    tolerance = std::isnan(output.tolerances[index]) ? HUGE_VAL : output.tolerances[index];
+    tolerance =
+        std::isnan(output.tolerances[index]) ? HUGE_VAL : output.tolerances[index] * kMargin;
   return {std::move(name), std::move(values), std::move(tolerances)};
 }
 

@@ -319,8 +319,6 @@ Array Generator::reshape(const Array &x) {
 }
 
 Array Generator::slice(const Array &x) {
-  if (std::ranges::count(x.axes, 0, &Axis::extent) != 0) // MLIR refuses to slice an empty tensor.
-    return x;
   Axes axes;
   std::vector<std::string> offsets, extents, strides;
   for (const Axis &axis : x.axes) {
@@ -372,8 +370,6 @@ Array Generator::extend(const Array &x) {
 Array Generator::gather(const Array &x) {
   size_t position = random.percent(60) ? 0 : random.below(x.axes.size());
   int64_t extent = x.axes[position].extent;
-  if (extent == 0)
-    return x;
   Axis picks = pickAxis(budget / (volume(x.axes) / extent));
   Axes axes = splice(x.axes, position, 1, {picks});
   return map({text.argument(I32, {picks})}, x.element, axes, [&](const Elements &values) {
@@ -391,7 +387,9 @@ Array Generator::gather(const Array &x) {
 }
 
 Array Generator::step(const Array &x) {
-  int64_t choice = random.between(0, text.usesMemrefs || x.axes.empty() ? 73 : 99);
+  // MLIR refuses to slice an empty tensor.
+  bool isEmpty = std::ranges::count(x.axes, 0, &Axis::extent) != 0;
+  int64_t choice = random.between(0, text.usesMemrefs || x.axes.empty() || isEmpty ? 73 : 99);
   if (choice < 17)
     return elementwise(x);
   if (choice < 39)

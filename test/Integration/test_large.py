@@ -12,7 +12,8 @@ PROGRAM = f"""
 #row = affine_map<(r, k) -> (r)>
 func.func @f(%x: !bytes) -> !sums {{
   %zero = arith.constant dense<0> : !sums
-  %sums = linalg.generic {{indexing_maps = [#all, #row], iterator_types = ["parallel", "reduction"]}}
+  %sums = linalg.generic {{indexing_maps = [#all, #row],
+                          iterator_types = ["parallel", "reduction"]}}
       ins(%x : !bytes) outs(%zero : !sums) {{
   ^bb0(%byte: i8, %sum: i64):
     %wide = arith.extsi %byte : i8 to i64

@@ -8,7 +8,19 @@ from programs import find_programs, tool
 FRONT_ENDS = find_programs("front-ends/*.mlir")
 # test_edge_cases.py runs the others, on the data that they were written for.
 CHECKED = FRONT_ENDS + find_programs("*.mlir")
-GPUS = ["sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"]
+GPUS = [
+    "sm_80",
+    "sm_86",
+    "sm_89",
+    "sm_90",
+    "sm_100",
+    "sm_120",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1100",
+    "gfx1201",
+]
 SAMPLES = [
     program
     for program in FRONT_ENDS
