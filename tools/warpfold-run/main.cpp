@@ -51,6 +51,22 @@ void checkOutputFlags(const Program &program, std::span<const std::string> flags
   }
 }
 
+void check(const Program &program, std::span<const HostTensor> inputs,
+           std::span<const HostTensor> outputs) {
+  std::vector<ExpectedOutput> expected;
+  try {
+    expected = computeReference(program, inputs);
+  } catch (const Error &) {
+    for (std::string_view op : {"warpfold.kernel", "warpfold.launch"})
+      if (program.source.find(op) != std::string::npos)
+        throw Error("--check needs the original linalg, but this source holds ", op,
+                    "; to check a schedule, pass it with --schedule");
+    throw;
+  }
+  if (auto mismatch = findMismatch(outputs, expected))
+    throw Error("the check failed: ", *mismatch);
+}
+
 /// Saves all of the files or none.
 void deliver(std::span<const HostTensor> outputs, std::span<const std::string> flags) {
   std::list<PendingFile> files;
@@ -107,8 +123,7 @@ int main(int argc, char **argv) {
       commandLine.note(choice.notice);
     std::vector<HostTensor> outputs = run(executable, inputs);
     if (shouldCheck)
-      if (auto mismatch = findMismatch(outputs, computeReference(program, inputs)))
-        throw Error("the check failed: ", *mismatch);
+      check(program, inputs, outputs);
 
     deliver(outputs, outputFlags);
     for (size_t index = 0; outputFlags.empty() && index < outputs.size(); ++index)
