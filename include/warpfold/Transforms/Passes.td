@@ -26,7 +26,8 @@ def FormKernelsPass : Pass<"warpfold-form-kernels", "::mlir::func::FuncOp"> {
     Example: `test/Transforms/form-kernels.mlir`.
   }];
   let dependentDialects = ["::warpfold::WarpfoldDialect", "::mlir::arith::ArithDialect",
-                           "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect"];
+                           "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect"];
 }
 
 def SplitFoldsPass : Pass<"warpfold-split-folds", "::mlir::func::FuncOp"> {
