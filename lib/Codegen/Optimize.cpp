@@ -35,9 +35,8 @@ void optimize(Module &module, TargetMachine &machine, const Target &target) {
   };
   // The emitter has already unrolled and shared work, so a clean-up is all that is left.
   run("function(early-cse)");
-  if (target.hasHalfDot)
-    for (Function &function : module)
-      formDotProducts(function);
+  for (Function &function : module)
+    formDotProducts(function, target);
   run("function(invalidate<all>,instcombine<no-verify-fixpoint>,simplifycfg)");
   // This finds that kernels need none of the runtime's hidden arguments.
   if (target.vendor == Vendor::Amd)

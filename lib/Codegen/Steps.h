@@ -21,8 +21,8 @@ llvm::Error linkMathLibrary(llvm::Module &module);
 void configureOptimizer();
 void optimize(llvm::Module &module, llvm::TargetMachine &machine, const Target &target);
 
-/// Makes one `v_dot2_f32_f16` of two chained FMAs on the halves of the same two registers.
-void formDotProducts(llvm::Function &function);
+/// Makes one instruction of the chained multiply-adds of the f16 or i8 of two registers.
+void formDotProducts(llvm::Function &function, const Target &target);
 
 struct Binary {
   std::string bytes;

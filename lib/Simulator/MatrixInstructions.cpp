@@ -3,6 +3,7 @@
 #include "Instructions.h"
 
 #include <bit>
+#include <numeric>
 
 namespace warpfold::simulator {
 namespace {
@@ -120,6 +121,11 @@ void multiply(Call &call) {
   call.give(sums);
 }
 
+void dotOfBytes(Call &call) {
+  auto [lhs, rhs] = call.take<std::array<std::array<int8_t, 4>, 2>>();
+  call.give(std::inner_product(lhs.begin(), lhs.end(), rhs.begin(), call.take<uint32_t>()));
+}
+
 /// `v_dot2_f32_f16`, which flushes a subnormal addend.
 void dotOfHalves(Call &call) {
   auto [a0, a1, b0, b1] = call.take<std::array<Half, 4>>();
@@ -139,6 +145,8 @@ void addMatrixInstructions(InstructionTable &table) {
       {"llvm.nvvm.mma.m16n8k16.row.col.f32.f32", kMultiply<MmaSync<Half>, Half>},
       {"llvm.nvvm.mma.m16n8k16.row.col.bf16", kMultiply<MmaSync<BFloat>, BFloat>},
       {"llvm.nvvm.mma.m16n8k32.row.col.s8", kMultiply<MmaSync<int8_t>, int8_t>},
+      {"llvm.nvvm.idp4a.s.s", instruction<dotOfBytes>},
+      {"llvm.amdgcn.sdot4", instruction<dotOfBytes>},
       {"llvm.amdgcn.fdot2", instruction<dotOfHalves>},
       {"llvm.amdgcn.mfma.f32.16x16x16f16", kMultiply<Mfma<16>, Half>},
       {"llvm.amdgcn.mfma.f32.16x16x32.f16", kMultiply<Mfma<32>, Half>},

@@ -97,7 +97,8 @@ Target cdna(llvm::StringRef name, int generation, int64_t multiprocessors, doubl
           .hasHalfDot = generation >= 3,
           .releaseWritesBackL2 = generation >= 3,
           .triple = kAmdTriple,
-          .features = "+wavefrontsize64"};
+          // LLVM would form the dot product itself, and CDNA 2's flushes subnormal inputs.
+          .features = generation >= 3 ? "+wavefrontsize64" : "+wavefrontsize64,-dot10-insts"};
 }
 
 /// A multiprocessor is a workgroup processor: four SIMDs, each with 16 waves and 1536 registers a

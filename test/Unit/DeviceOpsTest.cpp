@@ -112,6 +112,27 @@ TEST_P(DeviceOps, DotProductOfTwoHalves) {
                 5e-7);
 }
 
+TEST_P(DeviceOps, DotProductOfFourBytes) {
+  std::string body =
+      load("%x", "%b0", "%id") + load("%y", "%b1", "%id") + "%sum0 = arith.addi %id, %c1 : i32\n";
+  for (int i = 0; i < 4; ++i) {
+    for (const char *name : {"%x", "%y"})
+      body += concat(name, "s", i, " = arith.shrui ", name, ", %c", 8 * i, " : i32\n", name, "b", i,
+                     " = arith.trunci ", name, "s", i, " : i32 to i8\n", name, i, " = arith.extsi ",
+                     name, "b", i, " : i8 to i32\n");
+    body += concat("%p", i, " = arith.muli %x", i, ", %y", i, " : i32\n%sum", i + 1,
+                   " = arith.addi %sum", i, ", %p", i, " : i32\n");
+  }
+  HostTensor x = HostTensor::random({I8, {256}}, 1), y = HostTensor::random({I8, {256}}, 2);
+  HostTensor out = run({body + store("%sum4", "%b2", "%id")}, {x, y, zeros(I32, 64)})[2];
+  for (int64_t id = 0; id < out.size(); ++id) {
+    auto expected = static_cast<double>(id + 1);
+    for (int64_t i = 4 * id; i < 4 * id + 4; ++i)
+      expected += x.get(i) * y.get(i);
+    ASSERT_EQ(out.get(id), expected);
+  }
+}
+
 TEST_P(DeviceOps, TheLastArrivalSeesTheOthersAndResetsTheCounter) {
   std::string body = concat("%first = arith.cmpi eq, %thread, %c0 : i32\nscf.if %first {\n",
                             store("%workgroup", "%b0", "%workgroup"), R"(
