@@ -92,6 +92,14 @@ def test_other_ops_run_between_programs(device, reports):
     assert len(reports[0].programs) == 2 and left_ops(reports[0]) == {"cumsum"}
 
 
+def test_a_tensor_made_from_nothing(device):
+    def function(x):
+        return torch.arange(4, device=x.device).cumsum(0) + x
+
+    x = torch.randn(4, device=device)
+    assert_close(compiled(function)(x), function(x))
+
+
 def test_results_keep_their_strides(device):
     def function(x):
         y = x.permute(2, 0, 1) + 1

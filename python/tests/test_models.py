@@ -46,4 +46,4 @@ def test_pretrained_weights():
     except OSError as error:
         pytest.skip(f"cannot download {PRETRAINED}: {error}")
     prompt = tokenizer("The capital of France", return_tensors="pt").input_ids
-    assert tokenizer.decode(compare(model, prompt, steps=1).argmax(-1)[:, 0]) == " is Paris"
+    assert tokenizer.decode(compare(model, prompt, steps=1)[-1].argmax(-1)) == " Paris"

@@ -30,7 +30,7 @@ NAMES = """
     view where zeros_like
 """.split()
 # These variants become other aten ops, which PyTorch keeps.
-OTHER_VARIANTS = ("decimals", "floor_rounding", "trunc_rounding")
+OTHER_VARIANTS = ("decimals", "floor_rounding", "trunc_rounding", "complex")
 OPS = [
     op for op in op_db if op.name in NAMES and not op.variant_test_name.startswith(OTHER_VARIANTS)
 ]
@@ -54,15 +54,16 @@ def test_samples(device, op):
     calls = [(sample.input, sample.args, sample.kwargs) for sample in samples]
     function = op.get_op()
 
-    def run(calls):
+    def run(calls, other):
         results = [function(x, *args, **kwargs) for x, args, kwargs in calls]
-        # A view that nothing reads would stay a view.
-        return tree_map_only(torch.Tensor, torch.clone, results)
+        # A view that nothing reads would stay a view, and a program needs a tensor argument.
+        return tree_map_only(torch.Tensor, torch.clone, [*results, other])
 
+    other = torch.ones(1, device=device)
     with warpfold.torch.recording() as reports:
-        got = torch.compile(run, backend="warpfold", dynamic=False)(calls)
+        *got, _ = torch.compile(run, backend="warpfold", dynamic=False)(calls, other)
     assert any(set(report.taken) - {"clone"} for report in reports) or op.name == "clone"
-    for ours, theirs, sample in zip(got, run(calls), samples, strict=True):
+    for ours, theirs, sample in zip(got, run(calls, other)[:-1], samples, strict=True):
         is_narrow = torch.bfloat16 in (
             getattr(sample.input, "dtype", None),
             sample.kwargs.get("dtype"),

@@ -111,24 +111,27 @@ class _GraphCompiler:
             batch_invariant=options.batch_invariant,
         )
 
+    def _load(self, group: Group, region: Region, callee: calls.Callee) -> str | None:
+        """Compiles a group's program, or gives the reason why not."""
+        views = region.expected_views()
+        if not views:
+            return "has no tensor to work on or beside"
+        try:
+            calls.load(callee, views, _place(group))
+        except _core.CompileError as error:
+            warnings.warn(f"Warpfold leaves part of a graph to PyTorch: {error}", stacklevel=1)
+            return f"is in a program that did not compile: {str(error).splitlines()[0]}"
+        return None
+
     def _compile_all(self, groups: Sequence[Group]) -> list[tuple[Region, calls.Callee]] | None:
-        """None if the compiler refused a group, whose nodes are then left to PyTorch."""
+        """None if a group was refused, whose nodes are then left to PyTorch."""
         built = list(map(self._build, groups))
         with ThreadPoolExecutor() as pool:
-            jobs = [
-                pool.submit(calls.load, callee, region.expected_views(), _place(group))
-                for group, (region, callee) in zip(groups, built, strict=True)
-            ]
-        refused = False
-        for group, job in zip(groups, jobs, strict=True):
-            try:
-                job.result()
-            except _core.CompileError as error:
-                warnings.warn(f"Warpfold leaves part of a graph to PyTorch: {error}", stacklevel=1)
-                reason = f"is in a program that did not compile: {str(error).splitlines()[0]}"
+            reasons = list(pool.map(lambda group, both: self._load(group, *both), groups, built))
+        for group, reason in zip(groups, reasons, strict=True):
+            if reason:
                 self._reasons.update(dict.fromkeys(group.members, reason))
-                refused = True
-        return None if refused else built
+        return None if any(reasons) else built
 
     def compile(self, report: Report) -> GraphModule:
         old, built = self._module.graph, None

@@ -119,12 +119,12 @@ def _rsub(site: Site, x: Any, y: Any, alpha: Any = 1) -> Tensor:
     return _sub(site, y, x, alpha)
 
 
-@rule(Kind.LIGHT, "pow.Tensor_Scalar")
-def _pow(site: Site, x: Tensor, exponent: Any) -> Tensor:
+@rule(Kind.LIGHT, "pow.Tensor_Scalar pow.Tensor_Tensor pow.Scalar")
+def _pow(site: Site, x: Any, exponent: Any) -> Tensor:
     if exponent in (1, 2, 3):
         return apply(site, lambda v: reduce(operator.mul, [v] * int(exponent)), x)
     if not dtypes.is_float(site.dtype):
-        raise Unsupported("raises integers to a power above 3")
+        raise Unsupported("raises integers to a power other than 1, 2 or 3")
     if exponent in (0.5, -0.5):
         return apply(site, _math("sqrt" if exponent > 0 else "rsqrt"), x)
     return apply(site, lambda v, power: v.apply("math.powf", power), x, exponent)

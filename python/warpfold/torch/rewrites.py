@@ -73,7 +73,7 @@ def _attend(
     scores = (query * spread(key)).sum(-1).unsqueeze(-2) * factor
     if attn_mask is not None:
         is_boolean = attn_mask.dtype == torch.bool
-        scores = scores.masked_fill(~attn_mask, -math.inf) if is_boolean else scores + attn_mask
+        scores = torch.where(attn_mask, scores, -math.inf) if is_boolean else scores + attn_mask
     weights = aten._safe_softmax(scores, -1).transpose(-1, -2)
     return (weights * spread(value)).sum(-2, keepdim=True).to(query.dtype)
 
