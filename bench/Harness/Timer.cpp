@@ -16,7 +16,8 @@ struct RotationRule {
 
 // An H100 has 50 MB of L2. Peers/peer_method.py repeats the full rule.
 constexpr RotationRule kFull{600 * kMiB, 2, 300, 2400 * kMiB, 6, 40};
-constexpr RotationRule kQuick{200 * kMiB, 2, 200, 600 * kMiB, 2, 24};
+// With only 200 MiB of copies, some schedules of a 32 MiB row sum looked 17% faster than they are.
+constexpr RotationRule kQuick{600 * kMiB, 2, 300, 600 * kMiB, 2, 24};
 // The simulator is slow and has no cache to defeat. Only tiny cases rotate, to test rotation.
 constexpr RotationRule kSimulated{kMiB / 16, 1, 2, 0, 1, 1};
 

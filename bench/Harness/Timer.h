@@ -29,7 +29,7 @@ public:
   /// To be appended wherever a time is shown.
   const char *caveat() const { return isSimulator() ? " (simulated on the CPU)" : ""; }
 
-  /// A quick rotation never has more copies than a full one.
+  /// A quick rotation has the copies of a full one, and fewer calls.
   Rotation rotation(int64_t coldBytes, Effort effort = Effort::Full) const;
 
   /// Fills `memory` with repeats of its first `bytes`.
