@@ -6,14 +6,25 @@ add_custom_target(WarpfoldCommit BYPRODUCTS ${commit_source} WORKING_DIRECTORY $
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${commit_source} -P cmake/WriteCommit.cmake
   COMMENT "Looking up the commit")
 
+# The packed family runs the examples, so their text is compiled in.
+set(examples_source ${CMAKE_CURRENT_BINARY_DIR}/ExampleFiles.cpp)
+file(GLOB examples CONFIGURE_DEPENDS ../examples/quantized/*.mlir ../examples/columns/*.mlir)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${examples})
+foreach(path ${examples})
+  file(READ ${path} text)
+  string(REGEX MATCH "([^/]+/[^/]+)\\.mlir$" unused ${path})
+  string(APPEND example_entries "{\"${CMAKE_MATCH_1}\", R\"mlir(${text})mlir\"},\n")
+endforeach()
+configure_file(Families/ExampleFiles.cpp.in ${examples_source} @ONLY)
+
 # A library, so that unit tests can link its parts.
-add_library(WarpfoldBench STATIC ${commit_source}
+add_library(WarpfoldBench STATIC ${commit_source} ${examples_source}
   Families/Blocks.cpp Families/CompileTime.cpp Families/Family.cpp Families/LinalgWriter.cpp
-  Families/Matvec.cpp Families/Reductions.cpp
+  Families/Example.cpp Families/Matvec.cpp Families/Packed.cpp Families/Reductions.cpp
   Harness/Checker.cpp Harness/Preparation.cpp Harness/Records.cpp Harness/Runner.cpp
   Harness/Selection.cpp Harness/Summary.cpp Harness/ThreadPool.cpp Harness/Timer.cpp
   Harness/Workload.cpp
-  Peers/Blas.cpp Peers/Cub.cpp Peers/Reader.cpp
+  Peers/Blas.cpp Peers/Copy.cpp Peers/Cub.cpp Peers/Reader.cpp
   Tuner/CaseTuner.cpp Tuner/Search.cpp Tuner/Supervisor.cpp Tuner/Tuner.cpp)
 target_include_directories(WarpfoldBench PUBLIC .)
 target_include_directories(WarpfoldBench SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -50,7 +50,7 @@ void addFlags(CommandLine &line, Flags &flags) {
   line.add("--tuning", flags.tuningPath, "Also time the schedules of this tuning file");
   line.add("--device", flags.device, "auto, cuda, hip or sim");
   line.add("--mode", flags.mode, "graph (calls back to back) or isolated (one call, L2 flushed)");
-  line.add("--peers", flags.peers, "all, none, or some of blas, cub and read");
+  line.add("--peers", flags.peers, "all, none, or some of blas, cub, copy and read");
   line.add("--blas", flags.blas, "The cuBLAS or hipBLAS library, if it is not found");
   line.add("--jobs", flags.jobs, "Threads that compile; 0 is one for each core");
   line.add("--tune", flags.tunes, "Search for the best schedules instead");
@@ -169,7 +169,7 @@ Rig openRig(const CommandLine &line, Flags &flags) {
 }
 
 int runCases(const CommandLine &line, Flags &flags, const std::vector<Case> &cases) {
-  const std::vector<std::string> all{"blas", "cub", "read"};
+  const std::vector<std::string> all{"blas", "cub", "copy", "read"};
   std::vector<std::string> peers = flags.peers == "all" ? all : split(flags.peers, ',');
   std::erase(peers, "none");
   for (const std::string &peer : peers)
@@ -183,6 +183,8 @@ int runCases(const CommandLine &line, Flags &flags, const std::vector<Case> &cas
     options.peers.push_back(makeBlasPeer(rig, flags.blas));
   if (std::ranges::count(peers, "cub"))
     options.peers.push_back(makeCubPeer(rig));
+  if (std::ranges::count(peers, "copy"))
+    options.peers.push_back(makeCopyPeer(rig));
   ThreadPool pool(flags.jobs);
   return runBenchmarks(rig, pool, cases, options) ? 0 : 1;
 }

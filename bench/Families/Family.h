@@ -14,6 +14,7 @@ struct Family {
 
 Family matvecFamily();
 Family reductionsFamily();
+Family packedFamily();
 Family blocksFamily();
 Family compileTimeFamily();
 

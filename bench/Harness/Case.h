@@ -1,9 +1,10 @@
 #pragma once
 
-#include "warpfold/Runtime/Shape.h"
+#include "warpfold/Runtime/HostTensor.h"
 
 #include <functional>
 #include <map>
+#include <memory>
 
 namespace warpfold::bench {
 
@@ -18,6 +19,8 @@ struct Input {
   bool isConstant = false;
   /// Random floats lie within this distance of zero.
   double scale = 1;
+  /// Changes the random data, where not every value makes sense.
+  std::function<void(HostTensor &)> adjust;
 };
 
 /// A loop whose steps are independent, so that the reference need compute only some of them.
@@ -25,7 +28,8 @@ struct SampledLoop {
   int64_t extent = 0;
   /// The scalar operations of one step.
   int64_t work = 0;
-  /// The axis that follows the loop in each input, if any, and in the only result.
+  /// The axis that follows the loop in each input, if any, and in the only result. Its extent is
+  /// a multiple of the loop's.
   std::vector<std::optional<size_t>> inputAxes;
   size_t resultAxis = 0;
   /// The program with another extent for the loop.
@@ -60,6 +64,8 @@ struct Case {
 
   std::optional<SampledLoop> sampledLoop;
   std::optional<Gemm> gemm;
+  /// What peers run in its place, such as the dense form of a quantized matvec.
+  std::shared_ptr<Case> standIn;
   /// The time of interest is the compiler's.
   bool timesCompiler = false;
 

@@ -48,16 +48,22 @@ Checker::Checker(const Case &benchCase, const Program &signature,
   }
 
   const SampledLoop &loop = *benchCase.sampledLoop;
-  Selection picked = Selection::along(signature.results[0].shape, loop.resultAxis, steps);
+  auto along = [&](const Shape &shape, size_t axis) {
+    int64_t slices = shape[axis] / loop.extent;
+    std::vector<Run> runs;
+    for (Run run : steps)
+      runs.push_back({run.start * slices, run.count * slices});
+    return Selection::along(shape, axis, runs);
+  };
+  Selection picked = along(signature.results[0].shape, loop.resultAxis);
   Program sample{.function = signature.function,
-                 .source = loop.sourceFor(picked.shape[loop.resultAxis]),
+                 .source = loop.sourceFor(std::ssize(steps) * steps[0].count),
                  .parameters = signature.parameters,
                  .results = {{signature.results[0].element, picked.shape}}};
   std::vector<HostTensor> sampleInputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
     std::optional<size_t> axis = loop.inputAxes[i];
-    sampleInputs.push_back(
-        axis ? Selection::along(inputs[i].shape(), *axis, steps).gather(inputs[i]) : inputs[i]);
+    sampleInputs.push_back(axis ? along(inputs[i].shape(), *axis).gather(inputs[i]) : inputs[i]);
     sample.parameters[i].type = sampleInputs.back().type();
   }
   reference = {{picked},

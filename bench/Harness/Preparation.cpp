@@ -21,6 +21,8 @@ HostTensor makeRandom(const Input &input, uint64_t seed) {
   std::span<std::byte> to = tensor.bytes(), from = period.bytes();
   for (size_t at = 0; at < to.size(); at += from.size())
     std::memcpy(&to[at], from.data(), std::min(from.size(), to.size() - at));
+  if (input.adjust)
+    input.adjust(tensor);
   return tensor;
 }
 

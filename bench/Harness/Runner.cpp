@@ -37,6 +37,17 @@ std::function<bool(const std::string &)> makeFilter(std::string pattern) {
   }
 }
 
+/// Each stand-in comes once, ahead of the first case that has it.
+std::vector<Case> withStandIns(const std::vector<Case> &given) {
+  std::vector<Case> cases;
+  for (const Case &one : given) {
+    if (one.standIn && !std::ranges::count(cases, one.standIn->name, &Case::name))
+      cases.push_back(*one.standIn);
+    cases.push_back(one);
+  }
+  return cases;
+}
+
 class Runner {
 public:
   Runner(const Rig &rig, ThreadPool &pool, const std::vector<Case> &cases,
@@ -68,6 +79,14 @@ public:
 
 private:
   const Case &caseOf(const Entry &entry) const { return cases[entry.caseIndex]; }
+  /// The cases that `benchCase` stands in for.
+  std::vector<const Case *> servedBy(const Case &benchCase) const {
+    std::vector<const Case *> served;
+    for (const Case &other : cases)
+      if (other.standIn && other.standIn->name == benchCase.name)
+        served.push_back(&other);
+    return served;
+  }
   std::string nameOf(const Entry &entry) const {
     return caseOf(entry).name + "/" + entry.contender;
   }
@@ -100,15 +119,16 @@ private:
     auto matches = makeFilter(benchmark::GetBenchmarkFilter());
     for (size_t i = 0; i < cases.size(); ++i) {
       size_t before = entries.size();
+      bool isStandIn = !servedBy(cases[i]).empty();
       auto add = [&](Entry entry) {
-        bool isWanted = matches(nameOf(entry));
+        bool isWanted = (entry.peer || !isStandIn) && matches(nameOf(entry));
         if (isWanted)
           entries.push_back(std::move(entry));
         return isWanted;
       };
       // A peer goes first, so that the others are compared with its results.
       for (const auto &peer : options.peers)
-        if (peer->supports(cases[i]) && open(*peer))
+        if (!cases[i].standIn && peer->supports(cases[i]) && open(*peer))
           add({i, peer->name(), std::nullopt, peer.get()});
       for (Variant variant : options.variants) {
         if (add({i, variant.name, variants[i].size()}))
@@ -245,8 +265,10 @@ private:
     try {
       bool onHost = benchCase.timesCompiler;
       double seconds = onHost ? timeCompiler(entry, state) : timeDevice(entry, state);
-      summary.add(benchCase.group + (onHost ? "" : rig.caveat()), benchCase.name, entry.contender,
-                  entry.peer, seconds);
+      std::vector<const Case *> rows = servedBy(benchCase);
+      for (const Case *row : rows.empty() ? std::vector{&benchCase} : rows)
+        summary.add(row->group + (onHost ? "" : rig.caveat()), row->name, entry.contender,
+                    entry.peer, seconds);
     } catch (const Error &error) {
       entry.hasFailed = true;
       std::fprintf(stderr, "warpfold-bench: error: %s: %s\n", nameOf(entry).c_str(), error.what());
@@ -280,7 +302,7 @@ private:
 
 bool runBenchmarks(const Rig &rig, ThreadPool &pool, const std::vector<Case> &cases,
                    const RunOptions &options) {
-  return Runner(rig, pool, cases, options).run();
+  return Runner(rig, pool, withStandIns(cases), options).run();
 }
 
 } // namespace warpfold::bench

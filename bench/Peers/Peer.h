@@ -22,4 +22,7 @@ std::unique_ptr<Peer> makeBlasPeer(const Rig &rig, const std::string &path);
 /// CUB for the sum of a whole tensor.
 std::unique_ptr<Peer> makeCubPeer(const Rig &rig);
 
+/// The driver's own copy between buffers.
+std::unique_ptr<Peer> makeCopyPeer(const Rig &rig);
+
 } // namespace warpfold::bench
