@@ -72,7 +72,7 @@ private:
   Array slice(const Array &x);
   Array extend(const Array &x);
   Array gather(const Array &x);
-  void vary(HostTensor &input);
+  void vary(HostTensor &input, double extreme);
 
   Random random;
   ProgramText text;
@@ -410,8 +410,8 @@ Array Generator::step(const Array &x) {
   return choice < 84 ? reshape(x) : choice < 91 ? slice(x) : choice < 95 ? extend(x) : gather(x);
 }
 
-/// Gives some inputs ties, NaNs or infinities.
-void Generator::vary(HostTensor &input) {
+/// Gives some inputs ties, NaNs or `extreme` values.
+void Generator::vary(HostTensor &input, double extreme) {
   if (!isFloat(input.element()) || bitWidth(input.element()) < 16 || input.size() == 0)
     return;
   if (random.percent(20))
@@ -420,7 +420,7 @@ void Generator::vary(HostTensor &input) {
   if (input.size() > 16 && random.percent(8))
     for (int count = 0; count < 3; ++count)
       input.set(random.between(0, input.size() - 1),
-                random.oneOf({double(NAN), double(NAN), HUGE_VAL, -HUGE_VAL}));
+                random.oneOf({double(NAN), double(NAN), extreme, -extreme}));
 }
 
 Case Generator::run(int64_t maxSteps) {
@@ -447,8 +447,11 @@ Case Generator::run(int64_t maxSteps) {
     if (random.percent(25))
       results.push_back(history[index]);
   made.source = text.finish(results);
-  for (const TensorType &type : text.argumentTypes())
-    vary(made.inputs.emplace_back(HostTensor::random(type, random.below(1 << 30))));
+  for (const TensorType &type : text.argumentTypes()) {
+    // Later arguments may be scales. An infinite one gives NaN or infinity, by where it is applied.
+    double extreme = made.inputs.empty() ? HUGE_VAL : 4;
+    vary(made.inputs.emplace_back(HostTensor::random(type, random.below(1 << 30))), extreme);
+  }
   return made;
 }
 

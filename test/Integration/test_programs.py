@@ -54,3 +54,7 @@ def test_compiles_for(gpu, program, tmp_path):
 def test_random_programs(device_flags):
     printed = tool("warpfold-fuzz", *device_flags, "--count=150", "--threads=1")
     assert int(re.search(r"(\d+) passed", printed)[1]) >= 140, printed
+
+
+def test_random_programs_on_rdna():
+    test_random_programs(["--device=sim", "--target=gfx1100"])
