@@ -145,7 +145,10 @@ void print(const Flags &flags, const std::vector<Case> &cases) {
   requireOneOf("--print", flags.print, {"names", "mlir", "cases", "candidates"});
   if (flags.print == "candidates") {
     ThreadPool pool(flags.jobs);
-    return printCandidates(pool, cases, chooseVariants(flags)[0].options);
+    // With schedules given, those alone are listed.
+    CompileOptions options = chooseVariants(flags)[0].options;
+    options.schedules = flags.schedules;
+    return printCandidates(pool, cases, options);
   }
   for (const Case &one : cases) {
     std::string separator = &one == cases.data() ? "" : "\n// -----\n\n";

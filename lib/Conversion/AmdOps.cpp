@@ -95,12 +95,14 @@ StringRef mfmaName(Type element, int64_t depth) {
 
 Value arrive(LoweringBuilder &b, ArriveOp op) {
   Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
-  b.make<LLVM::FenceOp>(LLVM::AtomicOrdering::release, "agent");
+  if (!op.getRelaxed())
+    b.make<LLVM::FenceOp>(LLVM::AtomicOrdering::release, "agent");
   // LLVM 22 drops its own wait for the write-back if it sees no other access in flight.
-  if (b.target.releaseWritesBackL2)
+  if (!op.getRelaxed() && b.target.releaseWritesBackL2)
     b.make<ROCDL::SWaitcntOp>(/*bitfield=*/0);
-  auto before = b.make<LLVM::AtomicRMWOp>(LLVM::AtomicBinOp::uinc_wrap, op.getCounter(), last,
-                                          LLVM::AtomicOrdering::acquire, "agent");
+  auto before = b.make<LLVM::AtomicRMWOp>(
+      LLVM::AtomicBinOp::uinc_wrap, op.getCounter(), last,
+      op.getRelaxed() ? LLVM::AtomicOrdering::monotonic : LLVM::AtomicOrdering::acquire, "agent");
   // Counters are in the device's own memory. Not knowing that, LLVM would loop on a
   // compare-and-swap.
   auto *dialect = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();

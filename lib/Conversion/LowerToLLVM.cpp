@@ -83,7 +83,8 @@ private:
       return "asynchronous copies";
     if (isa<ReleaseNextOp, AwaitPreviousOp>(op) && !target.hasOverlap)
       return "overlapped launches";
-    if (isa<ClusterBarrierOp, ClusterLoadOp>(op) && target.maxCluster == 1)
+    if (isa<OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp, AwaitMailboxOp>(op) &&
+        target.maxCluster == 1)
       return "clusters";
     return {};
   }
@@ -93,7 +94,8 @@ private:
       keepRolled(op);
     bool isDeviceOp =
         isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
-            ReleaseNextOp, AwaitPreviousOp, ClusterBarrierOp, ClusterLoadOp, ArriveOp, MmaOp>(op);
+            ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp,
+            AwaitMailboxOp, ArriveOp, MmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();

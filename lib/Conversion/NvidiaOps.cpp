@@ -66,27 +66,37 @@ void copyAsync(LoweringBuilder &b, CopyAsyncOp op) {
       {op.getDestination(), op.getSource()});
 }
 
-void clusterBarrier(LoweringBuilder &b, ClusterBarrierOp op) {
-  UnitAttr aligned = b.getUnitAttr();
-  if (op.getRelaxed())
-    b.make<NVVM::ClusterArriveRelaxedOp>(aligned);
-  else
-    b.make<NVVM::ClusterArriveOp>(aligned);
-  b.make<NVVM::ClusterWaitOp>(aligned);
+void openMailbox(LoweringBuilder &b, OpenMailboxOp op) {
+  ptx(b, "mbarrier.init.shared::cta.b64 [$0], 1;", "l,~{memory}", op.getMailbox());
+  ptx(b, "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", "l,r,~{memory}",
+      {op.getMailbox(), op.getBytes()});
+  ptx(b, "fence.mbarrier_init.release.cluster;", "~{memory}");
 }
 
-Value clusterLoad(LoweringBuilder &b, ClusterLoadOp op) {
+void send(LoweringBuilder &b, SendOp op) {
   auto type = LLVM::LLVMPointerType::get(
       b.getContext(), static_cast<unsigned>(NVVM::NVVMMemorySpace::SharedCluster));
   Value address = b.make<NVVM::MapaOp>(type, op.getAddress(), op.getRank());
-  return b.make<LLVM::LoadOp>(op.getType(), address, /*alignment=*/4);
+  Value mailbox = b.make<NVVM::MapaOp>(type, op.getMailbox(), op.getRank());
+  ptx(b, "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 [$0], $1, [$2];",
+      "l,r,l,~{memory}", {address, op.getWord(), mailbox});
+}
+
+/// The braces keep the label local to each copy.
+void awaitMailbox(LoweringBuilder &b, AwaitMailboxOp op) {
+  ptx(b,
+      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [$0], 0; "
+      "@!done bra again; }",
+      "l,~{memory}", op.getMailbox());
 }
 
 /// Inline, because LLVM drops the ordering of an `atomicrmw`.
 Value arrive(LoweringBuilder &b, ArriveOp op) {
   Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
-  Value before = ptx(b, "atom.acq_rel.gpu.global.inc.u32 $0, [$1], $2;", "=r,l,r,~{memory}",
-                     {op.getCounter(), last}, b.getI32Type());
+  Value before = ptx(b,
+                     Twine("atom.") + (op.getRelaxed() ? "relaxed" : "acq_rel") +
+                         ".gpu.global.inc.u32 $0, [$1], $2;",
+                     "=r,l,r,~{memory}", {op.getCounter(), last}, b.getI32Type());
   return b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, before, last);
 }
 
@@ -165,8 +175,11 @@ class NvidiaOps : public VendorOps {
         })
         .Case([&](ReleaseNextOp) { ptx(b, "griddepcontrol.launch_dependents;", ""); })
         .Case([&](AwaitPreviousOp) { ptx(b, "griddepcontrol.wait;", "~{memory}"); })
-        .Case([&](ClusterBarrierOp barrier) { clusterBarrier(b, barrier); })
-        .Case([&](ClusterLoadOp load) { result = clusterLoad(b, load); })
+        .Case([&](OpenMailboxOp open) { openMailbox(b, open); })
+        .Case([&](ClusterArriveOp) { b.make<NVVM::ClusterArriveRelaxedOp>(b.getUnitAttr()); })
+        .Case([&](ClusterWaitOp) { b.make<NVVM::ClusterWaitOp>(b.getUnitAttr()); })
+        .Case([&](SendOp word) { send(b, word); })
+        .Case([&](AwaitMailboxOp await) { awaitMailbox(b, await); })
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
         .DefaultUnreachable("a device op has no NVIDIA lowering");
     return result;

@@ -61,6 +61,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
   MutableArrayRef<Loader> first = MutableArrayRef(loaders).take_front(
       !plan.hasLoop && plan.schedule.pipeline > 0 ? info.numSweeps : 1);
 
+  if (plan.schedule.cluster > 1)
+    openMailboxes(emitter);
   if (overlaps) {
     ReleaseNextOp::create(code);
     for (Loader &loader : first)
@@ -71,6 +73,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
   for (Loader &loader : first)
     loader.start();
   fetchEpilogue(emitter);
+  if (plan.schedule.cluster > 1)
+    ClusterWaitOp::create(code);
 
   auto storeEpilogue = [&] {
     const Layout &layout = plan.resultLayout();
@@ -101,9 +105,6 @@ void emitBody(Emitter &emitter, bool overlaps) {
     else
       emitExchanges(emitter, reduces, std::move(partials), finish);
   }
-  // A workgroup's shared memory must outlive the others' reads of it.
-  if (plan.schedule.cluster > 1)
-    ClusterBarrierOp::create(code, /*relaxed=*/true);
   gpu::ReturnOp::create(code);
 }
 

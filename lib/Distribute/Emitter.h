@@ -17,6 +17,8 @@ struct Emitter {
   CodeBuilder code;
   Placement placement;
   Evaluator evaluator;
+  /// In a cluster, for the first reduction of each sweep: a mailbox, and then room for the parts.
+  llvm::DenseMap<ReduceOp, mlir::Value> mailboxes;
 };
 
 /// For each register of a layout, the results of all reductions of one stage.
@@ -71,6 +73,9 @@ Partials emitSweep(Emitter &emitter, int sweep, Loader &loader);
 
 /// Adds one trip's products to `sums` with the matrix unit. They follow the plan's `layout`.
 void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums);
+
+/// Readies this workgroup for what its cluster will send it.
+void openMailboxes(Emitter &emitter);
 
 /// Combines the threads' partial results, and calls `finish` wherever they have become whole.
 void emitExchanges(Emitter &emitter, llvm::ArrayRef<ReduceOp> reduces, Partials partials,

@@ -25,6 +25,30 @@ bool isRoundedAway(Value value, int depth = 6) {
          });
 }
 
+/// An f32 quotient by way of the divisor's reciprocal, which a whole row shares, and one correcting
+/// step. It is within an ulp, and exact where the quotient is representable. The hardware's
+/// division branches for each element, which stops them from overlapping.
+Value divideByShared(CodeBuilder &code, Value dividend, Value divisor) {
+  auto constant = [&](float value) { return code.constant(code.getF32FloatAttr(value)); };
+  // Scaling keeps the reciprocal finite and normal. With the sign moved over, zeros keep theirs.
+  Value size = code.make<math::AbsFOp>(divisor), scale = constant(1);
+  for (auto [predicate, bound, factor] :
+       {std::tuple(arith::CmpFPredicate::OLT, 0x1p-100F, 0x1p32F),
+        std::tuple(arith::CmpFPredicate::OGT, 0x1p100F, 0x1p-32F)}) {
+    Value isBeyond = code.make<arith::CmpFOp>(predicate, size, constant(bound));
+    scale = code.make<arith::SelectOp>(isBeyond, constant(factor), scale);
+  }
+  size = code.make<arith::MulFOp>(size, scale);
+  Value reciprocal = code.make<arith::DivFOp>(constant(1), size);
+  dividend = code.make<arith::MulFOp>(dividend, code.make<math::CopySignOp>(scale, divisor));
+  Value guess = code.make<arith::MulFOp>(dividend, reciprocal);
+  Value excess = code.make<math::FmaOp>(guess, size, code.make<arith::NegFOp>(dividend));
+  Value better = code.make<math::FmaOp>(code.make<arith::NegFOp>(excess), reciprocal, guess);
+  // The step makes NaN of a quotient that is infinite, or zero by an infinite divisor.
+  Value isNumber = code.make<arith::CmpFOp>(arith::CmpFPredicate::ORD, better, better);
+  return code.make<arith::SelectOp>(isNumber, better, guess);
+}
+
 } // namespace
 
 Evaluator::Key Evaluator::keyOf(Value value, const Site &site) const {
@@ -76,6 +100,17 @@ Value Evaluator::compute(OpResult value, const Site &site) {
           isa<arith::SIToFPOp, arith::UIToFPOp>(op) ? convertInteger(op, site) : Value())
     return converted;
 
+  bool mayRound = isa<math::ExpOp, arith::DivFOp>(op) && op->getBlock() == info.kernel.getBody() &&
+                  info.isSwept(op) &&
+                  (isHalf(value.getType()) || (value.getType().isF32() && isRoundedAway(value)));
+  if (auto divide = dyn_cast<arith::DivFOp>(op);
+      divide && !mayRound && value.getType().isF32() && op->getBlock() == info.kernel.getBody() &&
+      !info.reduces.empty() && info.isSwept(op) &&
+      !contains(info.loopsOf(divide.getRhs()), info.reductionLoop)) {
+    Value dividend = valueAt(divide.getLhs(), site);
+    return divideByShared(code, dividend, valueAt(divide.getRhs(), site));
+  }
+
   Operation *copy = cloneLazily(
       code, op, [&](Value operand) { return valueAt(operand, site); },
       [&](ValueRange from, ValueRange to, function_ref<void()> fill) {
@@ -85,8 +120,7 @@ Value Evaluator::compute(OpResult value, const Site &site) {
         code.inBlock(code.getBlock(), fill);
         nested = std::move(outer);
       });
-  if (isa<math::ExpOp, arith::DivFOp>(op) && info.isSwept(op) &&
-      (isHalf(value.getType()) || (value.getType().isF32() && isRoundedAway(value))))
+  if (mayRound)
     copy->setAttr("fastmath",
                   arith::FastMathFlagsAttr::get(code.getContext(), arith::FastMathFlags::afn));
   if (op->getNumResults() == 1 && op->getNumRegions() == 0)

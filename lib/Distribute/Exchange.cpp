@@ -1,7 +1,8 @@
 #include "Emitter.h"
 
-#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using enum arith::CmpIPredicate;
@@ -9,6 +10,11 @@ using Values = warpfold::CodeBuilder::Values;
 
 namespace warpfold {
 namespace {
+
+/// Results that another sweep needs go to the whole cluster, and others to its first workgroup.
+int64_t countReceivers(Emitter &emitter) {
+  return emitter.info.numSweeps > 1 ? emitter.plan.schedule.cluster : 1;
+}
 
 class Exchanger {
 public:
@@ -20,15 +26,27 @@ public:
   void run(ArrayRef<Exchange> steps, function_ref<void(const Partials &)> finish);
 
 private:
-  using WordReader = function_ref<Value(const Index &part, const Index &word)>;
+  using WordWriter = function_ref<void(Value word, const Index &at)>;
 
   Values combine(const Values &a, const Values &b);
   Values select(Value condition, const Values &a, const Values &b);
   void shuffle(const Exchange &step);
   Index slotOf(const Exchange &step, const Layout &layout, int64_t number);
-  void write(const Exchange &step, Value memory, const Index &first);
-  void read(const Exchange &step, WordReader readWord);
-  Value arrive(const Exchange &step, Value &scratch);
+  Index ownPart(const Layout &layout) {
+    return placement.weighDigits(layout,
+                                 [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
+  }
+  void forEachWord(const Exchange &step, const Index &part, WordWriter write);
+  Indices wordsToRead(const Exchange &step);
+  void combineWords(const Exchange &step, ValueRange words);
+  void write(const Exchange &step, Value memory, const Index &part);
+  void read(const Exchange &step, Value memory, const Index &first);
+  Value scratch(int64_t words, bool isZeroed);
+  Value arrive(const Exchange &step);
+  void throughShared(const Exchange &step);
+  void throughCluster(const Exchange &step, function_ref<void()> rest);
+  void throughTags(const Exchange &step, function_ref<void()> rest);
+  void throughFence(const Exchange &step, function_ref<void()> rest);
 
   Emitter &emitter;
   CodeBuilder &code;
@@ -108,124 +126,233 @@ Index Exchanger::slotOf(const Exchange &step, const Layout &layout, int64_t numb
   return slot;
 }
 
-/// Memory holds, for each part, each word of every slot. `first` counts parts.
-void Exchanger::write(const Exchange &step, Value memory, const Index &first) {
-  code.ifThen(placement.isFirstCopy(step.from), [&] {
-    for (auto [number, own] : llvm::enumerate(partials)) {
-      Index slot = slotOf(step, step.from, static_cast<int64_t>(number));
-      for (auto [index, word] : llvm::enumerate(code.toWords(own)))
-        code.store(
-            word,
-            code.address(memory,
-                         (first * numWords + static_cast<int64_t>(index)) * step.slots + slot, 4),
-            4);
-    }
-  });
+/// Memory holds, for each part, each word of every slot.
+void Exchanger::forEachWord(const Exchange &step, const Index &part, WordWriter write) {
+  for (auto [number, own] : llvm::enumerate(partials)) {
+    Index slot = slotOf(step, step.from, static_cast<int64_t>(number));
+    for (auto [index, word] : llvm::enumerate(code.toWords(own)))
+      write(word, (part * numWords + static_cast<int64_t>(index)) * step.slots + slot);
+  }
 }
 
-void Exchanger::read(const Exchange &step, WordReader readWord) {
+/// The words that this thread reads: for each register, each of its parts.
+Indices Exchanger::wordsToRead(const Exchange &step) {
+  int64_t span = step.readerSpan(loop);
+  Indices words;
+  for (int64_t number = 0; number < countOf(step.to.registers); ++number) {
+    for (int64_t first = 0; first < step.parts; first += span) {
+      Index part = ownPart(step.to) + first;
+      if (first + span > step.parts) {
+        Value own = code.emit(part), last = code.emit(step.parts - 1);
+        part = code.variable(code.make<arith::MinUIOp>(own, last));
+      }
+      for (int64_t word = 0; word < numWords; ++word)
+        words.push_back((part * numWords + word) * step.slots + slotOf(step, step.to, number));
+    }
+  }
+  return words;
+}
+
+/// Combines the values of `wordsToRead`.
+void Exchanger::combineWords(const Exchange &step, ValueRange words) {
   Values identities;
   for (ReduceOp reduce : reduces)
     for (Value init : reduce.getInits())
       identities.push_back(emitter.evaluator.valueAt(init, nowhere));
   int64_t span = step.readerSpan(loop);
-  Index own =
-      placement.weighDigits(step.to, [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
-
-  partials = llvm::map_to_vector(llvm::seq(countOf(step.to.registers)), [&](int64_t number) {
-    Index slot = slotOf(step, step.to, number);
+  partials.resize(countOf(step.to.registers));
+  for (Values &result : partials) {
     Partials parts;
-    for (int64_t first = 0; first < step.parts; first += span) {
-      Index part = own + first;
-      Value valid = first + span > step.parts ? code.compare(ult, part, step.parts) : Value();
-      if (valid)
-        part = code.variable(code.make<arith::SelectOp>(valid, code.emit(part), code.emit(0)));
-      Values words = llvm::map_to_vector(llvm::seq(numWords), [&](int64_t word) {
-        return readWord(part, slot + word * step.slots);
-      });
+    for (int64_t first = 0; first < step.parts; first += span, words = words.drop_front(numWords)) {
       parts.push_back(code.fromWords(words, ValueRange(identities).getTypes()));
-      if (valid)
-        parts.back() = select(valid, parts.back(), identities);
+      if (first + span > step.parts)
+        parts.back() = select(code.compare(ult, ownPart(step.to) + first, step.parts), parts.back(),
+                              identities);
     }
     for (size_t half = llvm::bit_ceil(parts.size()) / 2; half > 0; parts.truncate(half), half /= 2)
       for (size_t index = half; index < parts.size(); ++index)
         parts[index - half] = combine(parts[index - half], parts[index]);
-    return parts[0];
+    result = parts[0];
+  }
+}
+
+void Exchanger::write(const Exchange &step, Value memory, const Index &part) {
+  code.ifThen(placement.isFirstCopy(step.from), [&] {
+    forEachWord(step, part, [&](Value word, const Index &at) {
+      code.store(word, code.address(memory, at, 4), 4);
+    });
   });
 }
 
-/// Publishes this workgroup's part, and tells whether it was the last of its tile to do so.
-Value Exchanger::arrive(const Exchange &step, Value &scratch) {
+void Exchanger::read(const Exchange &step, Value memory, const Index &first) {
+  Values words;
+  for (const Index &word : wordsToRead(step))
+    words.push_back(code.load(code.getI32Type(), code.address(memory, first + word, 4), 4));
+  combineWords(step, words);
+}
+
+void Exchanger::throughShared(const Exchange &step) {
+  Value memory = code.allocateShared(step.sharedBytes(numWords));
+  write(step, memory, ownPart(step.from));
+  gpu::BarrierOp::create(code);
+  read(step, memory, 0);
+}
+
+void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) {
+  Value mailbox = emitter.mailboxes.lookup(reduces.front());
+  Value memory = code.address(mailbox, kWidestAccessBytes, 1);
+  // Lanes that hold copies each serve another receiver.
+  int64_t receivers = countReceivers(emitter), span = 1;
+  Layout senders = step.from;
+  for (Digit &digit : senders.lanes)
+    if (digit.loop == Digit::kCopy && span < receivers)
+      digit = {loop, 2, std::exchange(span, 2 * span)};
+  code.ifThen(placement.isFirstCopy(senders), [&] {
+    for (int64_t first = 0; first < receivers; first += span) {
+      Value receiver = code.emit(ownPart(senders) + first, code.getI32Type());
+      forEachWord(step, placement.rank, [&](Value word, const Index &at) {
+        SendOp::create(code, word, code.address(memory, at, 4), mailbox, receiver);
+      });
+    }
+  });
+  AwaitMailboxOp::create(code, mailbox);
+  code.ifThen(receivers == 1 ? code.compare(eq, placement.rank, 0) : Value(), [&] {
+    read(step, memory, 0);
+    rest();
+  });
+}
+
+/// A buffer of `words` for each tile, which is zero at each launch if `isZeroed`.
+Value Exchanger::scratch(int64_t words, bool isZeroed) {
   KernelOp kernel = emitter.info.kernel;
   ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
-  auto sizeOf = [&](const Index &size) {
-    return code.indices.emit(host, host.getLoc(), size, host.getIndexType());
-  };
-  Index tiles = countTiles(emitter.info, emitter.plan);
+  Value size = code.indices.emit(
+      host, host.getLoc(), countTiles(emitter.info, emitter.plan) * words, host.getIndexType());
   auto type = MemRefType::get({ShapedType::kDynamic}, host.getI32Type());
-  Value counters = code.parameter(CountersOp::create(host, type, sizeOf(tiles)));
-  scratch = code.parameter(
-      memref::AllocOp::create(host, type, sizeOf(tiles * (step.parts * numWords * step.slots))));
+  return code.parameter(isZeroed ? Value(CountersOp::create(host, type, size))
+                                 : memref::AllocOp::create(host, type, size));
+}
 
-  write(step, scratch, placement.workgroup);
+/// Whether this workgroup is the last of its tile to get here.
+Value Exchanger::arrive(const Exchange &step) {
   Value flag = code.allocateShared(step.sharedBytes(numWords));
-  gpu::BarrierOp::create(code);
   code.ifThen(code.compare(eq, placement.thread, 0), [&] {
-    Value counter = code.address(counters, placement.tileNumber, 4);
-    Value isLast = ArriveOp::create(code, code.getI1Type(), counter, code.word(step.parts));
+    Value counter = code.address(scratch(1, /*isZeroed=*/true), placement.tileNumber, 4);
+    Value isLast = ArriveOp::create(code, code.getI1Type(), counter, code.word(step.parts),
+                                    step.kind == Exchange::Kind::Tagged);
     code.store(code.resize(isLast, code.getI32Type()), flag, 4);
   });
   gpu::BarrierOp::create(code);
   return code.resize(code.load(code.getI32Type(), flag, 4), code.getI1Type());
 }
 
+void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
+  int64_t words = step.parts * numWords * step.slots;
+  Value memory = scratch(words, /*isZeroed=*/false);
+  write(step, memory, placement.workgroup);
+  gpu::BarrierOp::create(code);
+  code.ifThen(arrive(step), [&] {
+    read(step, memory, placement.tileNumber * words);
+    rest();
+  });
+}
+
+/// Each word is stored with its tag in one atomic 64-bit access, so nothing needs ordering, and the
+/// store, the arrival and a first look at the other parts all travel at once. Every workgroup has
+/// issued its stores before it arrives, so the last never waits for one that has yet to run.
+void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
+  int64_t words = step.parts * numWords * step.slots;
+  Value memory = scratch(2 * words, /*isZeroed=*/true),
+        tag = code.integer(int64_t{1} << 32, code.getI64Type());
+  auto put = [&](Value value, Value address) {
+    LLVM::StoreOp::create(code, value, address, 8, false, false, false,
+                          LLVM::AtomicOrdering::monotonic);
+  };
+  code.ifThen(placement.isFirstCopy(step.from), [&] {
+    forEachWord(step, placement.workgroup, [&](Value word, const Index &at) {
+      put(code.make<arith::OrIOp>(code.resize(word, tag.getType()), tag),
+          code.address(memory, at, 8));
+    });
+  });
+  gpu::BarrierOp::create(code);
+
+  Values addresses;
+  for (const Index &word : wordsToRead(step))
+    addresses.push_back(code.address(memory, placement.tileNumber * words + word, 8));
+  auto look = [&] {
+    Values seen;
+    for (Value address : addresses)
+      seen.push_back(LLVM::LoadOp::create(code, tag.getType(), address, 8, false, false, false,
+                                          false, LLVM::AtomicOrdering::monotonic));
+    return seen;
+  };
+  Values firstLook = look();
+  code.ifThen(arrive(step), [&] {
+    auto nothing = [](auto...) {};
+    auto poll =
+        scf::WhileOp::create(code, ValueRange(firstLook).getTypes(), firstLook, nothing, nothing);
+    code.inBlock(poll.getBeforeBody(), [&] {
+      Value all = tag;
+      for (Value seen : poll.getBeforeArguments())
+        all = code.make<arith::AndIOp>(all, seen);
+      scf::ConditionOp::create(code, code.make<arith::CmpIOp>(ne, all, tag),
+                               poll.getBeforeArguments());
+    });
+    code.inBlock(poll.getAfterBody(), [&] { scf::YieldOp::create(code, look()); });
+    combineWords(step, llvm::map_to_vector(poll.getResults(), [&](Value seen) {
+                   return code.resize(seen, code.getI32Type());
+                 }));
+    rest();
+    gpu::BarrierOp::create(code);
+    code.ifThen(placement.isFirstCopy(step.to), [&] {
+      for (Value address : addresses)
+        put(code.integer(0, tag.getType()), address);
+    });
+  });
+}
+
 void Exchanger::run(ArrayRef<Exchange> steps, function_ref<void(const Partials &)> finish) {
-  for (; !steps.empty(); steps = steps.drop_front()) {
-    const Exchange &step = steps.front();
-    auto loadWord = [&](Value memory, const Index &part, const Index &word) {
-      return code.load(code.getI32Type(),
-                       code.address(memory, part * (numWords * step.slots) + word, 4), 4);
-    };
-    switch (step.kind) {
-    case Exchange::Kind::Shuffle:
-      shuffle(step);
-      break;
-    case Exchange::Kind::Shared: {
-      Value memory = code.allocateShared(step.sharedBytes(numWords));
-      write(step, memory, placement.weighDigits(step.from, [&](const Digit &d) {
-        return d.loop == loop ? d.step : 0;
-      }));
-      gpu::BarrierOp::create(code);
-      read(step,
-           [&](const Index &part, const Index &word) { return loadWord(memory, part, word); });
-      break;
-    }
-    case Exchange::Kind::Cluster: {
-      Value memory = code.allocateShared(step.sharedBytes(numWords));
-      write(step, memory, 0);
-      ClusterBarrierOp::create(code, /*relaxed=*/false);
-      read(step, [&](const Index &part, const Index &word) -> Value {
-        Value address = code.address(memory, word, 4);
-        return ClusterLoadOp::create(code, code.getI32Type(), address,
-                                     code.emit(part, code.getI32Type()));
-      });
-      break;
-    }
-    case Exchange::Kind::Global: {
-      Value scratch;
-      return code.ifThen(arrive(step, scratch), [&] {
-        read(step, [&](const Index &part, const Index &word) {
-          return loadWord(scratch, placement.tileNumber * step.parts + part, word);
-        });
-        run(steps.drop_front(), finish);
-      });
-    }
-    }
+  if (steps.empty())
+    return finish(partials);
+  const Exchange &step = steps.front();
+  auto rest = [&] { run(steps.drop_front(), finish); };
+  switch (step.kind) {
+  case Exchange::Kind::Shuffle:
+    shuffle(step);
+    return rest();
+  case Exchange::Kind::Shared:
+    throughShared(step);
+    return rest();
+  case Exchange::Kind::Cluster:
+    return throughCluster(step, rest);
+  case Exchange::Kind::Tagged:
+    return throughTags(step, rest);
+  case Exchange::Kind::Fenced:
+    return throughFence(step, rest);
   }
-  finish(partials);
 }
 
 } // namespace
+
+void openMailboxes(Emitter &emitter) {
+  CodeBuilder &code = emitter.code;
+  const Exchange &step = *llvm::find_if(
+      emitter.plan.exchanges, [](const Exchange &e) { return e.kind == Exchange::Kind::Cluster; });
+  for (int sweep = 0; sweep < emitter.info.numSweeps; ++sweep) {
+    SmallVector<ReduceOp> reduces = emitter.info.reducesIn(sweep);
+    if (reduces.empty())
+      continue;
+    Value mailbox = emitter.mailboxes[reduces.front()] =
+        code.allocateShared(step.sharedBytes(countWords(reduces)));
+    code.ifThen(code.compare(eq, emitter.placement.thread, 0), [&] {
+      Value receives = code.compare(ult, emitter.placement.rank, countReceivers(emitter));
+      Value bytes = code.word(4 * step.parts * step.slots * countWords(reduces));
+      OpenMailboxOp::create(code, mailbox,
+                            code.make<arith::SelectOp>(receives, bytes, code.word(0)));
+    });
+  }
+  ClusterArriveOp::create(code);
+}
 
 void emitExchanges(Emitter &emitter, ArrayRef<ReduceOp> reduces, Partials partials,
                    function_ref<void(const Partials &)> finish) {

@@ -1,4 +1,4 @@
 target_sources(Warpfold PRIVATE
-  CostModel.cpp Distribution.cpp Dynamic.cpp Exchanges.cpp Search.cpp SelectSchedule.cpp Space.cpp
+  Correction.cpp CostModel.cpp Distribution.cpp Dynamic.cpp Exchanges.cpp Search.cpp SelectSchedule.cpp Space.cpp
   Variants.cpp)
 target_link_libraries(Warpfold PRIVATE MLIRAsmParser)

@@ -11,6 +11,9 @@ namespace {
 constexpr double kCycleNs = 0.57, kLaunchNs = 700, kMemoryLatencyNs = 750, kCacheLatencyNs = 200;
 /// What one multiprocessor can draw from L2.
 constexpr double kMultiprocessorBytesPerNs = 60;
+constexpr double kLineBytes = 128;
+/// To start one workgroup.
+constexpr double kDispatchNs = 60;
 
 double real(int64_t value) { return static_cast<double>(value); }
 
@@ -54,7 +57,9 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   if (info.numSweeps > 1 && !plan.hasLoop)
     loaded = std::max(loaded, countOf(plan.layout.registers));
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
-  return 20 + loaded + countOf(sums.registers) * countWords(info.reduces);
+  // Offsets of dynamic size take two registers each.
+  return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
+         countOf(sums.registers) * countWords(info.reduces);
 }
 
 double smoothMax(std::initializer_list<double> values) {
@@ -82,8 +87,10 @@ int64_t estimateResidents(KernelInfo &info, const Distribution &plan, const Targ
 }
 
 CostModel::CostModel(KernelInfo &info, const Target &target, bool overlaps)
-    : info(info), target(target), overlaps(overlaps), traffic(leastTraffic(info)),
-      work(info.numSweeps) {
+    : info(info), target(target), overlaps(overlaps), dominant(dominantAccess(info)),
+      traffic(leastTraffic(info)), work(info.numSweeps) {
+  for (const Access &access : info.accesses)
+    storedBytes += access.isStore() ? info.estimateBytes(access) : 0;
   for (int sweep = 0; sweep < info.numSweeps; ++sweep)
     for (Operation *op : info.opsBehind(info.rootsOf(sweep)))
       if (info.isSwept(op) || isa<ReduceOp>(op))
@@ -121,99 +128,193 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
   return count;
 }
 
-CostModel::Estimate CostModel::estimate(const Distribution &plan) {
-  const Schedule &schedule = plan.schedule;
-  double workgroups = real(plan.groups()), trips = real(plan.trips), threads = real(plan.threads);
-  for (int loop : llvm::seq<int>(info.kernel.getNumParallelLoops()))
-    workgroups *= real(llvm::divideCeilSigned(info.estimateExtent(loop), plan.tile[loop]));
-  double perMultiprocessor = std::ceil(workgroups / real(target.multiprocessors));
-  double residents = real(estimateResidents(info, plan, target)),
-         warps = threads / real(target.warpSize);
+/// What one workgroup asks for. Bytes are for one trip of the first sweep, unless they say "all".
+struct CostModel::Demand {
+  double majorBytes = 0, minorBytes = 0, earlyBytes = 0, allBytes = 0, allMinorBytes = 0;
+  /// Passes through the first cache, which takes one line at a time.
+  double wavefronts = 0, minorChunks = 0;
+  /// For one thread.
+  double instructions = 30, exchangeInstructions = 0;
+  double exchangeNs = 0;
+  /// Of the dominant load: bytes in one thread's instruction, in a row in a warp's, and in a row in
+  /// the tile.
+  double chunkBytes = kWidestAccessBytes, runBytes = kLineBytes, tileRunBytes = kLineBytes;
+  bool isStreamed = false;
+};
 
-  // Bytes that one workgroup loads in one trip of the first sweep, and in all.
-  double majorBytes = 0, minorBytes = 0, allBytes = 0, wavefronts = 0, run = 128, earlyBytes = 0;
-  double instructions = 30;
-  for (int sweep = 0; sweep < info.numSweeps; ++sweep) {
-    instructions += trips * countInstructions(plan, sweep);
-    for (const LoadPlan &load : plan.loads[sweep]) {
-      if (sweep > 0 && !plan.hasLoop && load.isMajor)
+void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) {
+  double trips = real(plan.trips), threads = real(plan.threads);
+  for (const LoadPlan &load : plan.loads[sweep]) {
+    if (sweep > 0 && !plan.hasLoop && load.isMajor)
+      continue;
+    const Access &access = *load.access;
+    // Lanes that read the same bytes are served together; so are those clamped to the last row.
+    double useful = 1, repeats = 1, tileRun = real(access.elementBytes);
+    for (int loop : plan.order) {
+      double tile = real(plan.tile[loop]),
+             covered = std::min(tile, real(info.estimateExtent(loop)));
+      if (!contains(access.loops, loop)) {
+        useful /= real(countAlong(load.layout.lanes, loop));
+        repeats *= real(plan.schedule.loops[loop].warps);
         continue;
-      double useful = 1;
-      for (int loop = 0; loop < info.numLoops(); ++loop) {
-        double tile = real(plan.tile[loop]), lanes = real(countAlong(load.layout.lanes, loop));
-        useful *= contains(load.access->loops, loop)
-                      ? std::min(1.0, real(info.estimateExtent(loop)) / tile)
-                      : 1 / lanes;
       }
-      double bytes = real(load.chunks * load.chunkBytes) * threads * useful;
-      allBytes += trips * bytes * (load.isMajor ? 1 : 0.5);
-      wavefronts +=
-          trips * bytes / std::clamp(load.runBytes, 4.0, 128.0) * (plan.usesRing(load) ? 2 : 1);
-      if (sweep == 0)
-        (load.isMajor ? majorBytes : minorBytes) += bytes;
-      if (sweep == 0 && load.isMajor && isConstantBuffer(load.access->buffer))
-        earlyBytes += bytes * (plan.hasLoop ? std::min(real(schedule.pipeline), trips) : 1);
-      if (load.access == dominantAccess(info))
-        run = load.runBytes;
+      useful *= covered / tile;
+      if (double stride = access.strides[loop] * real(access.elementBytes); stride <= tileRun)
+        tileRun = std::max(tileRun, stride * covered);
     }
-    for (const Access *store : info.storesIn(sweep, /*swept=*/true))
-      allBytes += trips * real(countOf(plan.layout.registers) * store->elementBytes) * threads;
+    double issued = real(load.chunks * load.chunkBytes) * threads * useful,
+           bytes = issued / repeats;
+    demand.wavefronts += trips *
+                         std::max(issued / std::clamp(load.runBytes, 4.0, kLineBytes),
+                                  real(load.chunks * load.chunkBytes) * threads / kLineBytes) *
+                         (plan.usesRing(load) ? 2 : 1);
+    (load.isMajor ? demand.allBytes : demand.allMinorBytes) += trips * bytes;
+    if (sweep > 0)
+      continue;
+    (load.isMajor ? demand.majorBytes : demand.minorBytes) += bytes;
+    demand.minorChunks += load.isMajor ? 0 : real(load.chunks);
+    if (load.isMajor && isConstantBuffer(access.buffer) && overlaps)
+      demand.earlyBytes +=
+          bytes * (plan.hasLoop ? std::min(real(plan.schedule.pipeline), trips) : 1);
+    if (&access == dominant) {
+      demand.chunkBytes = real(load.chunkBytes), demand.runBytes = load.runBytes;
+      demand.tileRunBytes = tileRun, demand.isStreamed = load.isStreamed;
+    }
   }
+}
 
-  double exchangeNs = 0, exchangeInstructions = 0;
+void CostModel::countExchanges(const Distribution &plan, Demand &demand) {
+  constexpr double kStepNs[] = {20, 60, 250, 600, 1200};
+  double stages = info.reduces.empty() ? 0 : info.stageOf(info.reduces.back()) + 1;
   for (const Exchange &step : plan.exchanges) {
     double words = real(countOf(step.to.registers) * countWords(info.reduces));
     double reads = real(step.parts) / real(step.readerSpan(info.reductionLoop));
-    exchangeInstructions +=
+    demand.exchangeInstructions +=
         step.kind == Exchange::Kind::Shuffle ? 3 * words : 10 + 2 * words * (reads + 1);
-    constexpr double kStepNs[] = {20, 60, 450, 1200};
-    exchangeNs += kStepNs[static_cast<int>(step.kind)] *
-                  real(info.reduces.empty() ? 0 : info.stageOf(info.reduces.back()) + 1);
+    demand.exchangeNs += kStepNs[static_cast<int>(step.kind)] * stages;
   }
-  instructions += exchangeInstructions + 8 * real(countOf(plan.resultLayout().registers));
+  if (!info.reduces.empty())
+    demand.exchangeInstructions += 8 * real(countOf(plan.resultLayout().registers));
+}
 
-  double ahead = !plan.hasLoop ? 1 : schedule.pipeline == 0 ? 1 : real(schedule.pipeline) + 0.3;
-  double sweeps = plan.hasLoop ? real(info.numSweeps) : 1;
-  double waitNs = sweeps * std::max(1.0, trips / ahead) * kMemoryLatencyNs +
-                  (minorBytes > 0 ? trips * kCacheLatencyNs / 4 : 0);
-  double lifeNs = waitNs + exchangeNs + 2 * instructions * kCycleNs;
-  double running = std::min(perMultiprocessor, residents);
-  double prefetched = majorBytes * std::min(real(schedule.prefetch), trips);
-  double headStart = overlaps ? std::max(earlyBytes, prefetched) *
-                                    std::min(workgroups, residents * real(target.multiprocessors))
-                              : 0;
+CostModel::Estimate CostModel::estimate(const Distribution &plan) {
+  const Schedule &schedule = plan.schedule;
+  double trips = real(plan.trips), threads = real(plan.threads),
+         multiprocessors = real(target.multiprocessors);
+  double workgroups = real(plan.groups()), filled = 1;
+  for (int loop = 0; loop < info.numLoops(); ++loop) {
+    double extent = real(std::max<int64_t>(info.estimateExtent(loop), 1)),
+           tile = real(plan.tile[loop]);
+    double count =
+        loop == info.reductionLoop ? trips * real(plan.groups()) : std::ceil(extent / tile);
+    workgroups *= loop == info.reductionLoop ? 1 : count;
+    filled *= extent / (count * tile);
+  }
+  Demand demand;
+  for (int sweep = 0; sweep < info.numSweeps; ++sweep) {
+    demand.instructions += trips * countInstructions(plan, sweep);
+    countLoads(plan, sweep, demand);
+  }
+  countExchanges(plan, demand);
 
-  double memoryNs = traffic / target.memoryBytesPerNs *
-                    (run >= 128  ? 1
-                     : run >= 64 ? 1.03
-                     : run >= 32 ? 1.15
-                                 : 1.3);
-  if (plan.hasLoop && info.numSweeps > 1)
-    memoryNs *= 1 + 0.3 * (info.numSweeps - 1);
-  double issueNs = perMultiprocessor * std::max(warps * instructions / 4, wavefronts) * kCycleNs;
-  double portNs = perMultiprocessor * allBytes / kMultiprocessorBytesPerNs;
-  double latencyNs = lifeNs * perMultiprocessor / running;
-  double dispatchNs = perMultiprocessor * 60;
-  double gapNs = (kLaunchNs + exchangeNs + kMemoryLatencyNs) *
-                 (1 - 0.7 * std::min(1.0, headStart / std::min(traffic, 5e6)));
+  // The busiest multiprocessor gets `share` workgroups, and runs `running` of them at once.
+  double share = std::ceil(workgroups / multiprocessors),
+         residents = real(estimateResidents(info, plan, target));
+  double running = std::min(share, residents),
+         firstWave = std::min(workgroups, residents * multiprocessors);
+  double instructions = demand.instructions + demand.exchangeInstructions;
+  double ahead = plan.hasLoop && schedule.pipeline > 0 ? real(schedule.pipeline) + 0.3 : 1;
+  double rereads = plan.hasLoop ? real(info.numSweeps) : 1;
+  double lifeNs = rereads * std::max(1.0, trips / ahead) * kMemoryLatencyNs + demand.exchangeNs +
+                  (demand.minorBytes > 0 ? trips * kCacheLatencyNs / 4 : 0) +
+                  2 * instructions * kCycleNs;
+  double earlyNs = demand.earlyBytes * firstWave / target.memoryBytesPerNs;
+  double prefetchNs = std::max(0.0, demand.majorBytes * std::min(real(schedule.prefetch), trips) *
+                                            firstWave / target.memoryBytesPerNs -
+                                        earlyNs);
+
+  double floorNs = traffic / target.memoryBytesPerNs;
+  double memoryNs = floorNs * (1 + 0.3 * (rereads - 1)) *
+                    (demand.chunkBytes < kWidestAccessBytes ? 1.03 : 1) *
+                    (1 + 4 / std::clamp(demand.tileRunBytes, 8.0, kLineBytes) - 4 / kLineBytes);
+  double issueNs = share * threads / real(target.warpSize) * instructions / 4 * kCycleNs;
+  double cacheNs = share * demand.wavefronts * kCycleNs;
+  double portNs = share * (demand.allBytes + demand.allMinorBytes / 2 + storedBytes / workgroups) /
+                  kMultiprocessorBytesPerNs;
+  double latencyNs = lifeNs * share / running;
+  double gapNs =
+      (kLaunchNs + demand.exchangeNs + kMemoryLatencyNs) *
+      (1 - 0.7 * std::min(1.0, (earlyNs + prefetchNs) / std::clamp(floorNs, 1.0, 1500.0)));
+  // Past the limit registers spill. Well before it too few warps are left to hide any latency.
   double registers = real(estimateRegisters(info, plan));
-  double spill =
-      std::max(1.0, registers / std::min(200.0, real(target.residentRegisters) / threads));
+  double spill = std::max(1.0, registers / std::min(target.isFitted ? 220.0 : 80.0,
+                                                    real(target.residentRegisters) / threads));
+  double ns =
+      (gapNs + smoothMax({memoryNs, issueNs, cacheNs, portNs, latencyNs, share * kDispatchNs})) *
+      spill * spill;
 
-  Estimate result;
-  result.ns = (gapNs + smoothMax({memoryNs, issueNs, portNs, latencyNs, dispatchNs})) * spill *
-              spill *
-              (1 + 1e-5 * real(countOf(plan.layout.registers)) +
-               (headStart > 16e6 && prefetched > earlyBytes ? 0.05 : 0));
-  double largest = std::max({memoryNs, issueNs, portNs, latencyNs});
-  result.bound = largest == memoryNs  ? "memory bandwidth"
-                 : largest == issueNs ? "instruction issue"
-                 : largest == portNs  ? "the bandwidth of its multiprocessors"
-                                      : "latency";
-  result.terms = {traffic,    workgroups, threads,    trips,      residents, registers,
-                  majorBytes, minorBytes, earlyBytes, prefetched, run,       instructions,
-                  exchangeNs, memoryNs,   issueNs,    portNs,     latencyNs, gapNs};
-  return result;
+  std::pair<double, StringRef> bounds[] = {{memoryNs, "memory bandwidth"},
+                                           {issueNs, "instruction issue"},
+                                           {cacheNs, "the first cache"},
+                                           {latencyNs, "latency"},
+                                           {portNs, "what its multiprocessors can draw"}};
+  auto log = [](double value) { return std::log(value); };
+  auto ratio = [&](double part) { return part / ns; };
+  auto flag = [](bool value) { return value ? 1.0 : 0.0; };
+  std::vector<double> terms = {log(ns),
+                               log(floorNs + 100),
+                               ratio(floorNs),
+                               ratio(issueNs),
+                               ratio(cacheNs),
+                               ratio(portNs),
+                               ratio(latencyNs),
+                               ratio(gapNs),
+                               ratio(lifeNs),
+                               ratio(demand.exchangeNs),
+                               log(workgroups / multiprocessors),
+                               workgroups / multiprocessors / share,
+                               log(share / running),
+                               log(residents),
+                               flag(2 * share <= residents),
+                               flag(share <= residents),
+                               share / running / std::ceil(share / running),
+                               log(threads),
+                               log(trips),
+                               log(registers),
+                               registers * threads / real(target.residentRegisters),
+                               log(1 + demand.majorBytes),
+                               log(1 + demand.majorBytes * ahead * running),
+                               log(1 + demand.allBytes),
+                               log(0.05 + demand.minorBytes / (1 + demand.majorBytes)),
+                               log(1 + demand.minorChunks),
+                               log(1 + demand.allMinorBytes),
+                               log(1 + earlyNs / 200),
+                               log(1 + prefetchNs / 200),
+                               flag(schedule.prefetch > 0),
+                               std::min(1.0, (earlyNs + prefetchNs) / (floorNs + 1)),
+                               log(demand.chunkBytes),
+                               log(demand.runBytes),
+                               log(demand.tileRunBytes),
+                               flag(demand.isStreamed),
+                               log(instructions),
+                               demand.exchangeInstructions / instructions,
+                               flag(schedule.pipeline == 1),
+                               schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
+                               flag(plan.hasLoop),
+                               log(real(schedule.cluster)),
+                               log(real(schedule.split)),
+                               flag(plan.unit),
+                               real(info.numSweeps),
+                               log(filled),
+                               storedBytes / (traffic + 1),
+                               flag(!plan.order.empty() && plan.order[0] == info.reductionLoop),
+                               log(real(countOf(plan.partial.registers))),
+                               log(real(plan.layout.tileSize(info.reductionLoop) /
+                                        countAlong(plan.layout.registers, info.reductionLoop)))};
+  // Of schedules that tie, the one with the least code compiles soonest.
+  ns *= 1 + 1e-5 * demand.instructions / trips;
+  return {target.isFitted ? ns * std::exp(predictCorrection(terms)) : ns, terms,
+          llvm::max_element(bounds)->second};
 }
 
 } // namespace warpfold

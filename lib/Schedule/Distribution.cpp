@@ -91,7 +91,7 @@ llvm::Error Planner::checkFields() {
   if (schedule.pipeline > 1 && !target.hasAsyncCopy)
     return refuse("a pipeline of {0} needs asynchronous copies, which {1} lacks", schedule.pipeline,
                   target.name);
-  if (plan.groups() > 1 && depthLoop < 0)
+  if (plan.groups() > 1 && info.reduces.empty())
     return refuse("it splits the reduction, but the kernel has none");
   if (schedule.split > 1 && info.numSweeps > 1)
     return refuse("a split allows one sweep, but the kernel makes {0}; use a cluster",

@@ -6,7 +6,9 @@ namespace warpfold {
 namespace {
 
 /// Reading a part costs far less than a round of shuffles, up to about this many.
-constexpr int64_t kReadsPerThread = 4, kRemoteReadsPerThread = 2;
+constexpr int64_t kReadsPerThread = 4;
+/// Every workgroup reads tagged parts, in case it is the last, so there must be few.
+constexpr int64_t kMaxTaggedParts = 512;
 
 class Planner {
 public:
@@ -54,13 +56,15 @@ public:
 
   void combineCluster(int64_t parts) {
     Exchange step = throughMemory(Exchange::Kind::Cluster, parts);
-    shareReads(layout.lanes, parts, 1, kRemoteReadsPerThread);
+    shareReads(layout.lanes, parts, 1, kReadsPerThread);
     finish(std::move(step));
     shuffleLanes();
   }
 
   void combineSplit(int64_t parts) {
-    Exchange step = throughMemory(Exchange::Kind::Global, parts);
+    Exchange step = throughMemory(Exchange::Kind::Fenced, parts);
+    if (parts * step.slots <= kMaxTaggedParts)
+      step.kind = Exchange::Kind::Tagged;
     // Sharing among warps costs a barrier, so they help only where the lanes are too few.
     int64_t lanes = countAlong(layout.lanes, Digit::kCopy);
     int64_t span = shareReads(layout.warps, parts, 1, 4 * kReadsPerThread * lanes);
@@ -118,8 +122,10 @@ int64_t Exchange::readerSpan(int reductionLoop) const { return to.tileSize(reduc
 
 int64_t Exchange::sharedBytes(int64_t words) const {
   // Through global memory, one word tells the workgroup whether it arrived last.
-  int64_t count = kind == Kind::Global ? 1 : (kind == Kind::Shared ? parts : 1) * slots * words;
-  return words == 0 ? 0 : static_cast<int64_t>(llvm::alignTo(4 * count, kWidestAccessBytes));
+  int64_t count = kind == Kind::Tagged || kind == Kind::Fenced ? 1 : parts * slots * words;
+  int64_t mailbox = kind == Kind::Cluster ? kWidestAccessBytes : 0;
+  return words == 0 ? 0
+                    : mailbox + static_cast<int64_t>(llvm::alignTo(4 * count, kWidestAccessBytes));
 }
 
 std::vector<Exchange> planExchanges(Layout start, int reductionLoop, const Schedule &schedule,

@@ -9,11 +9,25 @@ namespace {
 constexpr size_t kDescents = 3;
 constexpr int kSampledDescents = 12, kSampledSettings = 30000;
 
+/// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
+bool hasPlainBody(KernelInfo &info) {
+  constexpr int kMaxOps = 80;
+  int ops = 0;
+  bool isWide = false;
+  info.kernel.walk([&](mlir::Operation *op) {
+    ++ops;
+    isWide |= llvm::any_of(op->getResultTypes(), [&](mlir::Type type) {
+      return type.isF64() || (type.isInteger(64) && info.isSwept(op));
+    });
+  });
+  return ops <= kMaxOps && !isWide;
+}
+
 class Search {
 public:
   Search(KernelInfo &info, const Constraints &constraints)
       : info(info), constraints(constraints), space(info, constraints),
-        model(info, constraints.target, constraints.overlaps) {}
+        model(info, constraints.target, constraints.overlaps), isPlain(hasPlainBody(info)) {}
 
   void descendFromSeeds() {
     // One pass over the knobs shows which seeds are worth following.
@@ -58,6 +72,10 @@ private:
     if (schedule->pipeline > 1 &&
         llvm::none_of(plan->loads[0], [&](const LoadPlan &load) { return plan->usesRing(load); }))
       return entry->second;
+    // Left alone, the assembler spends registers freely, and fewer workgroups fit than were counted
+    // on.
+    if (constraints.target.isFitted && isPlain)
+      schedule->residents = estimateResidents(info, *plan, constraints.target);
     found.push_back({*schedule, model.estimate(*plan)});
     return entry->second = found.back().estimate.ns;
   }
@@ -100,12 +118,23 @@ private:
   const Constraints &constraints;
   Space space;
   CostModel model;
+  bool isPlain;
   std::map<Space::Setting, double> costs;
 };
 
 double nanosecondsOf(const Choice &choice) { return choice.estimate.ns; }
 
 } // namespace
+
+std::optional<Choice> priceSchedule(KernelInfo &info, const Constraints &constraints,
+                                    const Schedule &schedule) {
+  std::optional<Distribution> plan =
+      llvm::expectedToOptional(Distribution::get(info, constraints.target, schedule));
+  if (!plan)
+    return std::nullopt;
+  return Choice{schedule,
+                CostModel(info, constraints.target, constraints.overlaps).estimate(*plan)};
+}
 
 std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constraints) {
   Search search(info, constraints);

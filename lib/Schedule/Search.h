@@ -11,6 +11,10 @@ struct Choice {
   CostModel::Estimate estimate;
 };
 
+/// Nothing if the schedule cannot apply.
+std::optional<Choice> priceSchedule(KernelInfo &info, const Constraints &constraints,
+                                    const Schedule &schedule);
+
 /// The cheapest schedule that a descent through the space finds.
 std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constraints);
 

@@ -222,7 +222,13 @@ std::vector<KernelCandidates> Selector::listCandidates() {
         all.emplace_back(KernelCandidates{keyOf(kernel, constraints), info.summary()});
     if (llvm::is_contained(info.extents, Index(0)))
       continue;
-    for (Choice &choice : sampleSchedules(info, constraints)) {
+    std::vector<Choice> choices;
+    for (const std::string &text : options.schedules)
+      if (ScheduleAttr given = parse(text))
+        if (std::optional<Choice> choice = priceSchedule(info, constraints, given.getValue()))
+          choices.push_back(*choice);
+    for (Choice &choice :
+         options.schedules.empty() ? sampleSchedules(info, constraints) : choices) {
       std::string text;
       llvm::raw_string_ostream(text) << ScheduleAttr::get(function.getContext(), choice.schedule);
       own.candidates.push_back({text, choice.estimate.ns, std::move(choice.estimate.terms)});

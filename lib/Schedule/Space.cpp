@@ -9,6 +9,9 @@ namespace {
 
 enum { Scalar, WeightsAsRows, WeightsAsColumns };
 
+/// `Narrowing` halves the vectors up to three times. Its last setting doubles the one along the
+/// depth instead, so that the four lanes of a matrix row cover a whole cache line.
+constexpr int kWidened = 4;
 /// The last setting of `DepthUnroll` covers the whole reduction in one trip.
 constexpr int kWholeDepth = 4;
 /// `Sharing` first gives clusters of 1 to 16, then splits that fill the chip this many times over.
@@ -93,7 +96,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
 
   bool sharesDepth = depthLoop >= 0 && !info.hasOrderedFold;
   ranges[Family] = unit ? 3 : 1;
-  ranges[Narrowing] = 4;
+  ranges[Narrowing] = kWidened + 1;
   ranges[DepthLanes] = sharesDepth ? llvm::Log2_64(target.warpSize) + 1 : 1;
   ranges[DepthWarps] = sharesDepth ? 6 : 1;
   ranges[OutputWarps] = 6;
@@ -249,11 +252,19 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   Schedule schedule;
   schedule.prefetch = kPrefetches[setting[Prefetch]];
   Point tile = vectors;
-  if (setting[Narrowing] > 0 &&
-      (tile.empty() || *llvm::max_element(tile) >> setting[Narrowing] == 0))
-    return std::nullopt;
-  for (int64_t &vector : tile)
-    schedule.loops.push_back({vector = std::max<int64_t>(vector >> setting[Narrowing], 1)});
+  if (setting[Narrowing] == kWidened) {
+    if (setting[Family] == Scalar || tile[depthLoop] == 1 ||
+        info.extents[depthLoop].divisor() % (2 * tile[depthLoop]) != 0)
+      return std::nullopt;
+    tile[depthLoop] *= 2;
+  } else if (setting[Narrowing] > 0) {
+    if (tile.empty() || *llvm::max_element(tile) >> setting[Narrowing] == 0)
+      return std::nullopt;
+    for (int64_t &vector : tile)
+      vector = std::max<int64_t>(vector >> setting[Narrowing], 1);
+  }
+  for (int64_t vector : tile)
+    schedule.loops.push_back({vector});
 
   if (!(setting[Family] == Scalar ? placeLanes(setting, schedule, tile)
                                   : placeMatrix(setting, schedule, tile)) ||

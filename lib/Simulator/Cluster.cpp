@@ -179,7 +179,7 @@ bool Cluster::runWorkgroup(Workgroup &workgroup) {
 
   workgroup.hasExited = members->stop.kind == Stop::Exit;
   if (workgroup.hasExited && workgroup.visitor)
-    report(*workgroup.visitor, concat("reads the shared memory of workgroup ", workgroup.index,
+    report(*workgroup.visitor, concat("writes the shared memory of workgroup ", workgroup.index,
                                       ", which may have exited"));
   return fault.empty();
 }

@@ -49,7 +49,7 @@ struct Workgroup {
   uint32_t index = 0;
   std::byte *shared = nullptr;
   bool hasExited = false;
-  /// A thread of another workgroup that has read `shared` since the last cluster barrier.
+  /// A thread of another workgroup that has written `shared` since the last cluster barrier.
   const Thread *visitor = nullptr;
 };
 

@@ -71,6 +71,50 @@ void mapAddress(Call &call) {
   call.give(address + (workgroups[rank].shared - thread.workgroup->shared));
 }
 
+/// What the simulator keeps in the 8 bytes of an `mbarrier`.
+struct Mailbox {
+  static constexpr uint32_t kOpen = 1;
+
+  uint32_t state;
+  int32_t missingBytes;
+};
+
+Mailbox &ownMailbox(Call &call) {
+  auto *mailbox = call.take<Mailbox *>();
+  call.thread.checkShared(reinterpret_cast<uint64_t>(mailbox), sizeof(Mailbox), sizeof(Mailbox),
+                          Access::Write);
+  return *mailbox;
+}
+
+void openMailbox(Call &call) { ownMailbox(call) = {Mailbox::kOpen, 0}; }
+
+void expectBytes(Call &call) {
+  Mailbox &mailbox = ownMailbox(call);
+  mailbox.missingBytes += call.take<int32_t>();
+}
+
+void send(Call &call) {
+  auto *address = call.take<uint32_t *>();
+  auto word = call.take<uint32_t>();
+  auto *mailbox = call.take<Mailbox *>();
+  call.thread.checkClusterShared(reinterpret_cast<uint64_t>(address), sizeof(word), sizeof(word),
+                                 Access::Write);
+  call.thread.checkClusterShared(reinterpret_cast<uint64_t>(mailbox), sizeof(Mailbox),
+                                 sizeof(Mailbox), Access::Write);
+  if (mailbox->state != Mailbox::kOpen)
+    call.thread.fail("sends to a mailbox that may not be open yet");
+  *address = word;
+  mailbox->missingBytes -= sizeof(word);
+}
+
+/// Once the whole cluster is here, all that will be sent has been.
+void awaitMailbox(Call &call) {
+  Mailbox &mailbox = ownMailbox(call);
+  call.pause(Stop::ClusterBarrier);
+  if (mailbox.state != Mailbox::kOpen || mailbox.missingBytes != 0)
+    call.thread.fail("waits for ever at a mailbox that did not get the bytes it was opened for");
+}
+
 // Exchanges between lanes.
 
 /// Gives every lane's value.
@@ -198,7 +242,7 @@ InstructionTable makeTable() {
       {"llvm.nvvm.read.ptx.sreg.tid.x", instruction<threadId>},
       {"llvm.nvvm.read.ptx.sreg.ctaid.x", instruction<workgroupId>},
       {"llvm.nvvm.barrier.cta.sync.aligned.all", instruction<barrier>},
-      {"llvm.nvvm.barrier.cluster.arrive.aligned", instruction<nothing>},
+
       {"llvm.nvvm.barrier.cluster.arrive.relaxed.aligned", instruction<nothing>},
       {"llvm.nvvm.barrier.cluster.wait.aligned", instruction<clusterBarrier>},
       {"llvm.nvvm.mapa.shared.cluster", instruction<mapAddress>},
@@ -220,6 +264,12 @@ InstructionTable makeTable() {
       {"ld.global.L1::no_allocate.L2::128B.v4.b32", instruction<load<std::array<uint32_t, 4>>>},
       {"prefetch.global.L2", instruction<nothing>},
       {"atom.acq_rel.gpu.global.inc.u32", instruction<atomicIncrement>},
+      {"atom.relaxed.gpu.global.inc.u32", instruction<atomicIncrement>},
+      {"mbarrier.init.shared::cta.b64", instruction<openMailbox>},
+      {"mbarrier.arrive.expect_tx.shared::cta.b64", instruction<expectBytes>},
+      {"fence.mbarrier_init.release.cluster", instruction<nothing>},
+      {"st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32", instruction<send>},
+      {"mbarrier.try_wait.parity.shared::cta.b64", instruction<awaitMailbox>},
       {"cp.async.cg.shared.global.L2::128B", instruction<copyAsync>},
       {"cp.async.commit_group", instruction<commitCopies>},
       {"cp.async.wait_group", instruction<awaitCopies>},

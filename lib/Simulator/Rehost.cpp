@@ -29,8 +29,13 @@ std::byte *sharedMemory(Thread *thread) { return thread->workgroup->shared; }
 
 /// The name that `findInstruction` knows a call by. Empty if the host can run it as it is.
 llvm::StringRef gpuInstructionName(const CallInst &call) {
-  if (const auto *text = dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
-    return text->getAsmString().take_until([](char c) { return c == ' ' || c == ';'; });
+  if (const auto *assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand())) {
+    // A loop around one instruction goes by the name of that instruction, which follows its label.
+    llvm::StringRef text = assembly->getAsmString();
+    return (text.starts_with("{") ? text.split(": ").second : text).take_until([](char c) {
+      return c == ' ' || c == ';';
+    });
+  }
   const Function *callee = call.getCalledFunction();
   return callee && callee->isTargetIntrinsic() ? callee->getName() : "";
 }

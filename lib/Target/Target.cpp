@@ -62,6 +62,7 @@ Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesP
           .warpSize = 32,
           .multiprocessors = multiprocessors,
           .memoryBytesPerNs = memoryBytesPerNs,
+          .isFitted = true,
           .residentThreads = threads,
           .residentWorkgroups = workgroups,
           .residentRegisters = 65536,

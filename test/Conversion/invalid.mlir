@@ -19,7 +19,7 @@ gpu.module @kernels {
   gpu.func @bad() kernel attributes {
       warpfold.resources = #warpfold.resources<threads = 64>} {
     // expected-error @below {{needs clusters, which sm_89 lacks}}
-    warpfold.cluster_barrier
+    warpfold.cluster_wait
     gpu.return
   }
 }

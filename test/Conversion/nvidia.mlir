@@ -27,9 +27,12 @@ gpu.func @early_load(%p: !llvm.ptr<1>) kernel attributes {
 // CHECK-LABEL: llvm.func @exchange
 // CHECK: nvvm.shfl.sync bfly
 // CHECK: nvvm.barrier0
-// CHECK: nvvm.cluster.arrive {aligned}
+// CHECK: mbarrier.init
+// CHECK: nvvm.cluster.arrive.relaxed {aligned}
 // CHECK: nvvm.cluster.wait {aligned}
 // CHECK: nvvm.mapa
+// CHECK: st.async
+// CHECK: mbarrier.try_wait
 // CHECK: atom.acq_rel.gpu.global.inc.u32
 gpu.func @exchange(%counter: !llvm.ptr<1>) kernel attributes {
     warpfold.resources = #warpfold.resources<threads = 32, sharedBytes = 4, cluster = 2>} {
@@ -37,10 +40,13 @@ gpu.func @exchange(%counter: !llvm.ptr<1>) kernel attributes {
   %c32 = arith.constant 32 : i32
   %v, %valid = gpu.shuffle xor %c1, %c1, %c32 : i32
   gpu.barrier
-  warpfold.cluster_barrier
   %shared = warpfold.shared_memory
-  %w = warpfold.cluster_load %shared, %v
-  %last = warpfold.arrive %counter, %w
+  warpfold.open_mailbox %shared, %c32
+  warpfold.cluster_arrive
+  warpfold.cluster_wait
+  warpfold.send %v, %shared, %shared, %c1
+  warpfold.await_mailbox %shared
+  %last = warpfold.arrive %counter, %v
   gpu.return
 }
 

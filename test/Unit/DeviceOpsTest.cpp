@@ -188,17 +188,26 @@ TEST_P(NvidiaOps, AwaitedCopiesHaveLanded) {
       in);
 }
 
-TEST_P(NvidiaOps, WorkgroupsOfAClusterReadEachOther) {
-  std::string body =
-      concat("%shared = warpfold.shared_memory\n", store("%id", "%shared", "%thread"), R"(
-    warpfold.cluster_barrier
+TEST_P(NvidiaOps, WorkgroupsOfAClusterSendToEachOther) {
+  std::string body = concat(R"(
+    %shared = warpfold.shared_memory
+    %mailbox = llvm.getelementptr %shared[64] : (!llvm.ptr<3>) -> !llvm.ptr<3>, i32
+    %own = llvm.getelementptr %shared[%thread] : (!llvm.ptr<3>, i32) -> !llvm.ptr<3>, i32
+    %bytes = arith.constant 256 : i32
+    %isFirst = arith.cmpi ult, %thread, %c1 : i32
+    scf.if %isFirst {
+      warpfold.open_mailbox %mailbox, %bytes
+    }
+    warpfold.cluster_arrive
+    warpfold.cluster_wait
     %rank = arith.andi %workgroup, %c3 : i32
     %other = arith.xori %rank, %c2 : i32
-    %v = warpfold.cluster_load %id_to_shared, %other
-    warpfold.cluster_barrier relaxed
+    warpfold.send %id, %own, %mailbox, %other
+    warpfold.await_mailbox %mailbox
+    %v = llvm.load %own : !llvm.ptr<3> -> i32
     )",
-             store("%v", "%b0", "%id"));
-  HostTensor out = run({body, 12, 64, ", sharedBytes = 256, cluster = 4"}, {zeros(I32, 768)})[0];
+                            store("%v", "%b0", "%id"));
+  HostTensor out = run({body, 12, 64, ", sharedBytes = 272, cluster = 4"}, {zeros(I32, 768)})[0];
   for (int64_t id = 0; id < out.size(); ++id)
     ASSERT_EQ(out.get(id), id ^ 128);
 }

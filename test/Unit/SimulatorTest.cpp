@@ -102,14 +102,21 @@ TEST_P(NvidiaFaults, AccessBeforeTheWait) {
               "reads 4 bytes at offset 12 of buffer 0 before waiting for the previous kernel");
 }
 
-TEST_P(NvidiaFaults, ReadOfAWorkgroupThatMayHaveExited) {
+TEST_P(NvidiaFaults, SendToAMailboxThatMayNotBeOpen) {
+  expectFault({concat(kShared, "warpfold.send %id, %shared, %shared, %c1\n"), 2, 64,
+               ", sharedBytes = 16, cluster = 2"},
+              "mailbox that may not be open yet");
+}
+
+TEST_P(NvidiaFaults, MailboxThatGetsTooFewBytes) {
   expectFault({concat(kShared, R"(
-                 warpfold.cluster_barrier
-                 %v = warpfold.cluster_load %shared, %c1
-                 )",
-                      store("%v", "%b1", "%id")),
+                 warpfold.open_mailbox %shared, %c2
+                 warpfold.cluster_arrive
+                 warpfold.cluster_wait
+                 warpfold.await_mailbox %shared
+                 )"),
                2, 64, ", sharedBytes = 16, cluster = 2"},
-              "reads the shared memory of workgroup 1, which may have exited");
+              "did not get the bytes it was opened for");
 }
 
 TEST_P(NvidiaFaults, ACopyThatIsStillPendingHasNotLanded) {

@@ -57,35 +57,56 @@ def Warpfold_AwaitPreviousOp : Warpfold_Op<"await_previous"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Warpfold_ClusterBarrierOp : Warpfold_Op<"cluster_barrier"> {
-  let summary = "Wait for every thread of the cluster";
+def Warpfold_OpenMailboxOp : Warpfold_Op<"open_mailbox"> {
+  let summary = "Prepare 8 bytes of shared memory to count what the cluster sends here";
   let description = [{
-    Earlier writes to shared memory become visible across the cluster, unless it is `relaxed`.
+    One thread opens a mailbox, once, before its `warpfold.cluster_arrive`. Mailboxes pass results
+    between the workgroups of a cluster without the fence that an ordering barrier costs.
   }];
-  let arguments = (ins UnitAttr:$relaxed);
-  let assemblyFormat = "(`relaxed` $relaxed^)? attr-dict";
+  let arguments = (ins Warpfold_SharedPointer:$mailbox, I32:$bytes);
+  let assemblyFormat = "$mailbox `,` $bytes attr-dict";
 }
 
-def Warpfold_ClusterLoadOp : Warpfold_Op<"cluster_load"> {
-  let summary = "Load a word from the shared memory of a workgroup of the cluster";
+def Warpfold_ClusterArriveOp : Warpfold_Op<"cluster_arrive"> {
+  let summary = "Tell the cluster that this thread is running and its mailboxes are open";
+  let assemblyFormat = "attr-dict";
+}
+
+def Warpfold_ClusterWaitOp : Warpfold_Op<"cluster_wait"> {
+  let summary = "Wait until every thread of the cluster has arrived";
+  let assemblyFormat = "attr-dict";
+}
+
+def Warpfold_SendOp : Warpfold_Op<"send"> {
+  let summary = "Store a word in the shared memory of a workgroup of the cluster";
   let description = [{
-    A workgroup's rank is its index modulo the cluster's size. It must not have exited.
+    `address` and `mailbox` are given as in this workgroup, and mean the same places in the one
+    whose index modulo the cluster's size is `rank`. It follows `warpfold.cluster_wait`.
   }];
-  let arguments = (ins Arg<Warpfold_SharedPointer, "", [MemRead]>:$address, I32:$rank);
-  let results = (outs I32:$result);
-  let assemblyFormat = "$address `,` $rank attr-dict";
+  let arguments = (ins I32:$word, Warpfold_SharedPointer:$address, Warpfold_SharedPointer:$mailbox,
+                       I32:$rank);
+  let assemblyFormat = "$word `,` $address `,` $mailbox `,` $rank attr-dict";
+}
+
+def Warpfold_AwaitMailboxOp : Warpfold_Op<"await_mailbox"> {
+  let summary = "Wait until all the bytes that a mailbox was opened for have come";
+  let description = [{
+    Every thread of the cluster waits, each on its own workgroup's mailbox.
+  }];
+  let arguments = (ins Warpfold_SharedPointer:$mailbox);
+  let assemblyFormat = "$mailbox attr-dict";
 }
 
 def Warpfold_ArriveOp : Warpfold_Op<"arrive"> {
   let summary = "Count one of `count` arrivals, and tell whether it was the last";
   let description = [{
-    The last arrival sets the counter back to zero. The op releases and acquires at the scope of
-    the device, so with a `gpu.barrier` on each side, the whole of the last workgroup sees what
-    the others wrote.
+    The last arrival sets the counter back to zero. Unless it is `relaxed`, the op releases and
+    acquires at the scope of the device, so with a `gpu.barrier` on each side, the whole of the last
+    workgroup sees what the others wrote.
   }];
-  let arguments = (ins Warpfold_GlobalPointer:$counter, I32:$count);
+  let arguments = (ins Warpfold_GlobalPointer:$counter, I32:$count, UnitAttr:$relaxed);
   let results = (outs I1:$isLast);
-  let assemblyFormat = "$counter `,` $count attr-dict";
+  let assemblyFormat = "(`relaxed` $relaxed^)? $counter `,` $count attr-dict";
 }
 
 def Warpfold_MmaOp : Warpfold_Op<"mma", [AllTypesMatch<["accumulator", "result"]>]> {

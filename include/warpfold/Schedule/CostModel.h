@@ -11,13 +11,17 @@ double leastTraffic(KernelInfo &info);
 int64_t estimateResidents(KernelInfo &info, const Distribution &plan, const Target &target);
 
 /// Predicts the time of one kernel under its different schedules, when launches follow each other.
+///
+/// It counts what a schedule asks of each resource, and takes the time of the scarcest from the
+/// target's row. That ranks schedules to within some tens of percent. The rest is in how the
+/// hardware drains one kernel and starts the next, which a small fitted network corrects for.
 class CostModel {
 public:
   CostModel(KernelInfo &info, const Target &target, bool overlaps);
 
   struct Estimate {
     double ns;
-    /// What `ns` was computed from, for fitting the model.
+    /// The logarithm of the uncorrected time, and then the network's other inputs.
     std::vector<double> terms;
     /// The resource that limits it most, in words.
     llvm::StringRef bound;
@@ -25,14 +29,22 @@ public:
   Estimate estimate(const Distribution &plan);
 
 private:
+  struct Demand;
+
   double countInstructions(const Distribution &plan, int sweep);
+  void countLoads(const Distribution &plan, int sweep, Demand &demand);
+  void countExchanges(const Distribution &plan, Demand &demand);
 
   KernelInfo &info;
   const Target &target;
   bool overlaps;
-  double traffic;
+  const Access *dominant;
+  double traffic, storedBytes = 0;
   /// For each sweep, instructions for one point of the ops that vary along each set of loops.
   std::vector<std::map<LoopSet, double>> work;
 };
+
+/// The logarithm of the factor between the measured time and the uncorrected one.
+double predictCorrection(llvm::ArrayRef<double> terms);
 
 } // namespace warpfold

@@ -11,7 +11,9 @@ namespace warpfold {
 /// One step of combining the partial results that threads hold after a sweep. In its layouts, a
 /// digit on the reduction loop marks threads that still hold different parts.
 struct Exchange {
-  enum class Kind { Shuffle, Shared, Cluster, Global };
+  /// The last two go through global memory to the workgroup that arrives last. A few parts each
+  /// carry a tag that says they are there; many are ordered by a release and an acquire.
+  enum class Kind { Shuffle, Shared, Cluster, Tagged, Fenced };
 
   Kind kind;
   Layout from, to;

@@ -49,6 +49,8 @@ struct Target {
   /// The size and speed of the chip's best-known product, for the cost model alone.
   int64_t multiprocessors;
   double memoryBytesPerNs;
+  /// Whether the chip is like the one that the cost model's correction was fitted on.
+  bool isFitted = false;
 
   /// The limits of one multiprocessor, and of one workgroup on it.
   int64_t residentThreads, residentWorkgroups, residentRegisters, residentSharedBytes;
