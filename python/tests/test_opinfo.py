@@ -1,6 +1,6 @@
 """PyTorch's own samples for each op that the backend takes.
 
-A few samples of each are run. WARPFOLD_ALL_SAMPLES=1 runs them all, in more types.
+A few samples of each are run. WARPFOLD_ALL_SAMPLES=1 runs them all.
 """
 
 import os
@@ -49,7 +49,8 @@ def test_samples(device, op):
         found = list(op.sample_inputs(device, dtype))
         if op.name == "nn.functional.embedding":  # max_norm changes the weights in place.
             found = [sample for sample in found if "max_norm" not in sample.kwargs]
-        count = len(found) if ALL_SAMPLES else 1 if samples else 3
+        # Most of arange's samples count in floats, which the backend leaves alone.
+        count = len(found) if ALL_SAMPLES or op.name == "arange" else 1 if samples else 3
         samples += [found[(2 * n + 1) * len(found) // (2 * count)] for n in range(count)]
     calls = [(sample.input, sample.args, sample.kwargs) for sample in samples]
     function = op.get_op()

@@ -125,9 +125,9 @@ class Builder:
         op = f"linalg.fill ins({scalar.name} : {scalar.type}) outs({_typed([empty])}) ->"
         return self._define(op, dtype, shape)
 
-    def table(self, values: Sequence[float]) -> Tensor:
+    def table(self, values: Sequence[float], dtype: str) -> Tensor:
         spelled = ", ".join(f"{value:.9e}" for value in values)
-        return self._define(f"arith.constant dense<[{spelled}]> :", "f32", [len(values)])
+        return self._define(f"arith.constant dense<[{spelled}]> :", dtype, [len(values)])
 
     def _load(self, name: str, dtype: str) -> Scalar:
         return Scalar(self.code, name, "u8" if dtype == "bool" else dtype).to(dtype)

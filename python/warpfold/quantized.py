@@ -108,7 +108,7 @@ def quantize(form: Format, w: Tensor, group_size: int) -> list[Tensor]:
 def dequantize(form: Format, codes: Tensor, scales: Tensor, dtype: str) -> Tensor:
     """Gives N x groups x group size."""
     b = codes.builder
-    table = b.table(form.levels) if form.levels else None
+    table = b.table(form.levels, dtype) if form.levels else None
 
     def decode(code: Scalar, stored: Scalar, _: Scalar) -> list[Scalar]:
         level = code if table is None else b.element(table, [code])

@@ -107,7 +107,7 @@ class Scalar:
         if "index" in (dtype, self.dtype):
             if self.dtype == "index":
                 return self.cast("index_cast", "i64").to(dtype)
-            return self.to("i64").cast("index_cast", "index")
+            return self.cast(self.choose("", "index_cast", "index_castui"), "index")
         if dtype == "bool":
             return self.to(dtypes.widened(self.dtype)).not_equal(0)
         grows = self.dtype == "bool" or dtypes.bits(dtype) > dtypes.bits(self.dtype)
