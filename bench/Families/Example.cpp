@@ -35,7 +35,7 @@ struct Resized {
   };
 
   Resized(const std::string &name, const std::string &function, const Point &sizes) {
-    static const std::regex kSize(R"(([<x ])(\d+|b?f16$))");
+    static const std::regex kSize(R"(([<x [])(\d+|b?f16$))");
     for (std::string line : split(exampleFiles().at(name), '\n')) {
       if (line.starts_with("func.func @") && !line.starts_with("func.func @" + function + "("))
         line.insert(line.find('@'), "private ");

@@ -1,16 +1,16 @@
 // A column of N unsigned values of W bits each, in the order of Vortex's FastLanes crate for u32.
 // Each 1024 values form 32 lanes of 32 rows. A lane is packed end to end, and the words of the
-// lanes are interleaved. Value 128 * s + 32 * q + lane is in row 8 * q' + s, where q' is q with its
-// two bits exchanged.
+// lanes are interleaved. Row 16a + 8b + s of a lane is value 128s + 64b + 32a + lane.
 
-!words = tensor<1408xi32>     // [N*W/32]
-!column = tensor<4096xi32>    // [N]
-!wide = tensor<4096xi64>      // [N]
-!dictionary = tensor<200xi32> // [D]
-#row = affine_map<(i) -> (i floordiv 32 mod 2 * 16 + i floordiv 64 mod 2 * 8 + i floordiv 128 mod 8)>
-#word = affine_map<(i, bit)[w] -> ((i floordiv 1024 * w + bit floordiv 32) * 32 + i mod 32)>
+!words = tensor<4x11x32xi32>      // [N/1024, W, 32]
+!rows = tensor<4x32x32xi32>       // [N/1024]
+!split = tensor<4x32x2x2x8xi32>   // [N/1024]
+!ordered = tensor<4x8x2x2x32xi32> // [N/1024]
+!column = tensor<4096xi32>        // [N]
+!wide = tensor<4096xi64>          // [N]
+!dictionary = tensor<200xi32>     // [D]
 
-// Each field comes from the word with its first bit and the word with its last, which may be one.
+// The codes lane by lane, which is all the order that a fold needs.
 func.func private @codes(%words: !words) -> !column {
   %width = arith.constant 11 : index // [W]
   %one = arith.constant 1 : i64
@@ -18,16 +18,13 @@ func.func private @codes(%words: !words) -> !column {
   %wide_width = arith.index_cast %width : index to i64
   %limit = arith.shli %one, %wide_width : i64
   %mask = arith.subi %limit, %one : i64
-  %codes = tensor.generate {
-  ^bb0(%i: index):
-    %row = affine.apply #row(%i)
-    %first_bit = affine.apply affine_map<(row)[w] -> (row * w)>(%row)[%width]
-    %last_bit = affine.apply affine_map<(row)[w] -> (row * w + w - 1)>(%row)[%width]
-    %first = affine.apply #word(%i, %first_bit)[%width]
-    %last = affine.apply #word(%i, %last_bit)[%width]
-    %at = affine.apply affine_map<(bit) -> (bit mod 32)>(%first_bit)
-    %low = tensor.extract %words[%first] : !words
-    %high = tensor.extract %words[%last] : !words
+  %rows = tensor.generate {
+  ^bb0(%block: index, %lane: index, %row: index):
+    %first = affine.apply affine_map<(i)[w] -> ((i * w) floordiv 32)>(%row)[%width]
+    %last = affine.apply affine_map<(i)[w] -> ((i * w + w - 1) floordiv 32)>(%row)[%width]
+    %at = affine.apply affine_map<(i)[w] -> ((i * w) mod 32)>(%row)[%width]
+    %low = tensor.extract %words[%block, %first, %lane] : !words
+    %high = tensor.extract %words[%block, %last, %lane] : !words
     %low_bits = arith.extui %low : i32 to i64
     %high_wide = arith.extui %high : i32 to i64
     %high_bits = arith.shli %high_wide, %word_bits : i64
@@ -37,19 +34,30 @@ func.func private @codes(%words: !words) -> !column {
     %field = arith.andi %shifted, %mask : i64
     %code = arith.trunci %field : i64 to i32
     tensor.yield %code : i32
-  } : !column
+  } : !rows
+  %codes = tensor.collapse_shape %rows [[0, 1, 2]] : !rows into !column
   return %codes : !column
 }
 
+func.func private @in_order(%by_lane: !column) -> !column {
+  %split = tensor.expand_shape %by_lane [[0, 1, 2, 3, 4]]
+      output_shape [4, 32, 2, 2, 8] : !column into !split // [N/1024]
+  %empty = tensor.empty() : !ordered
+  %ordered = linalg.transpose ins(%split : !split) outs(%empty : !ordered)
+      permutation = [0, 4, 3, 2, 1]
+  %column = tensor.collapse_shape %ordered [[0, 1, 2, 3, 4]] : !ordered into !column
+  return %column : !column
+}
+
 // A frame of reference: every code is an offset from one base.
-func.func @unpack(%words: !words, %base: i32) -> !column {
+func.func private @add_base(%words: !words, %base: i32) -> !column {
   %codes = call @codes(%words) : (!words) -> !column
   %bases = tensor.splat %base : !column
   %values = arith.addi %codes, %bases : !column
   return %values : !column
 }
 
-func.func @look_up(%words: !words, %dictionary: !dictionary) -> !column {
+func.func private @entries(%words: !words, %dictionary: !dictionary) -> !column {
   %codes = call @codes(%words) : (!words) -> !column
   %empty = tensor.empty() : !column
   %values = linalg.map ins(%codes : !column) outs(%empty : !column) (%code: i32, %unused: i32) {
@@ -58,6 +66,18 @@ func.func @look_up(%words: !words, %dictionary: !dictionary) -> !column {
     linalg.yield %value : i32
   }
   return %values : !column
+}
+
+func.func @unpack(%words: !words, %base: i32) -> !column {
+  %values = call @add_base(%words, %base) : (!words, i32) -> !column
+  %column = call @in_order(%values) : (!column) -> !column
+  return %column : !column
+}
+
+func.func @look_up(%words: !words, %dictionary: !dictionary) -> !column {
+  %values = call @entries(%words, %dictionary) : (!words, !dictionary) -> !column
+  %column = call @in_order(%values) : (!column) -> !column
+  return %column : !column
 }
 
 func.func private @total(%values: !column) -> tensor<i64> {
@@ -69,19 +89,19 @@ func.func private @total(%values: !column) -> tensor<i64> {
 }
 
 func.func @sum(%words: !words, %base: i32) -> tensor<i64> {
-  %values = call @unpack(%words, %base) : (!words, i32) -> !column
+  %values = call @add_base(%words, %base) : (!words, i32) -> !column
   %sum = call @total(%values) : (!column) -> tensor<i64>
   return %sum : tensor<i64>
 }
 
 func.func @look_up_sum(%words: !words, %dictionary: !dictionary) -> tensor<i64> {
-  %values = call @look_up(%words, %dictionary) : (!words, !dictionary) -> !column
+  %values = call @entries(%words, %dictionary) : (!words, !dictionary) -> !column
   %sum = call @total(%values) : (!column) -> tensor<i64>
   return %sum : tensor<i64>
 }
 
 func.func @min(%words: !words, %base: i32) -> tensor<i32> {
-  %values = call @unpack(%words, %base) : (!words, i32) -> !column
+  %values = call @add_base(%words, %base) : (!words, i32) -> !column
   %start = arith.constant dense<-1> : tensor<i32>
   %min = linalg.reduce { arith.minui } ins(%values : !column) outs(%start : tensor<i32>)
       dimensions = [0]
@@ -89,7 +109,7 @@ func.func @min(%words: !words, %base: i32) -> tensor<i32> {
 }
 
 func.func @max(%words: !words, %base: i32) -> tensor<i32> {
-  %values = call @unpack(%words, %base) : (!words, i32) -> !column
+  %values = call @add_base(%words, %base) : (!words, i32) -> !column
   %start = arith.constant dense<0> : tensor<i32>
   %max = linalg.reduce { arith.maxui } ins(%values : !column) outs(%start : tensor<i32>)
       dimensions = [0]
@@ -97,7 +117,7 @@ func.func @max(%words: !words, %base: i32) -> tensor<i32> {
 }
 
 func.func @count_below(%words: !words, %base: i32, %bound: i32) -> tensor<i32> {
-  %values = call @unpack(%words, %base) : (!words, i32) -> !column
+  %values = call @add_base(%words, %base) : (!words, i32) -> !column
   %start = arith.constant dense<0> : tensor<i32>
   %count = linalg.reduce ins(%values : !column) outs(%start : tensor<i32>) dimensions = [0]
       (%value: i32, %so_far: i32) {

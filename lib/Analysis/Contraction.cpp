@@ -1,6 +1,7 @@
 #include "warpfold/Analysis/Contraction.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 #include <numeric>
 
@@ -74,6 +75,29 @@ bool isWithin(Value integer, bool isSigned, int64_t largest) {
   ConstantIntRanges range = rangeOf(integer);
   return isSigned ? range.smin().sge(-largest) && range.smax().sle(largest)
                   : range.umax().ule(largest);
+}
+
+Value tableIndexOf(KernelInfo &info, LoadOp load) {
+  auto table = cast<MemRefType>(load.getBuffer().getType());
+  std::optional<Atom> atom = info.indices.readOffset(load).asAtom();
+  if (!atom || info.indices.asQuotient(*atom) || !table.hasStaticShape() ||
+      !table.getLayout().isIdentity() || table.getNumElements() > 16 ||
+      !isa<FloatType>(table.getElementType()) || table.getElementTypeBitWidth() < 16)
+    return {};
+  // Looks through the clamp that keeps the index inside the table.
+  Value index = info.indices.valueOf(*atom);
+  if (auto floor = index.getDefiningOp<arith::MaxSIOp>();
+      floor && matchPattern(floor.getRhs(), m_Zero()))
+    index = floor.getLhs();
+  if (auto ceiling = index.getDefiningOp<arith::MinSIOp>();
+      ceiling && getConstantIntValue(ceiling.getRhs()) == table.getNumElements() - 1)
+    index = ceiling.getLhs();
+  while (isa_and_nonnull<arith::IndexCastUIOp, arith::IndexCastOp, arith::ExtUIOp>(
+             index.getDefiningOp()) &&
+         isWithin(index, /*isSigned=*/false, 15) &&
+         isWithin(index.getDefiningOp()->getOperand(0), /*isSigned=*/false, 15))
+    index = index.getDefiningOp()->getOperand(0);
+  return index.getType().isInteger() && isWithin(index, /*isSigned=*/false, 15) ? index : Value();
 }
 
 std::optional<Contraction> matchContraction(KernelInfo &info, ReduceOp reduce, int64_t depth) {

@@ -186,6 +186,9 @@ Value IndexValues::emitQuotient(OpBuilder &builder, Location loc, const Quotient
     denominator = arith::MaxSIOp::create(builder, loc, denominator, emitPart(1));
   if (isNonNegative(quotient.numerator))
     return arith::DivUIOp::create(builder, loc, numerator, denominator);
+  if (int64_t constant = quotient.denominator.asConstant().value_or(0);
+      constant > 0 && llvm::isPowerOf2_64(constant))
+    return arith::ShRSIOp::create(builder, loc, numerator, emitPart(llvm::Log2_64(constant)));
   return arith::FloorDivSIOp::create(builder, loc, numerator, denominator);
 }
 

@@ -71,9 +71,24 @@ KernelInfo::KernelInfo(KernelOp kernel)
       access.loops |= loopsOf(index);
       access.isGathered |= facts.contains(index.getDefiningOp());
     }
+    accesses.push_back(access);
+  }
+  findNeighbours();
+  for (Access &access : accesses)
     for (int loop = 0; loop < numLoops(); ++loop)
       access.strides.push_back(findStride(access, loop));
-    accesses.push_back(access);
+}
+
+void KernelInfo::findNeighbours() {
+  DenseMap<std::pair<Value, LoopSet>, Access *> firsts;
+  for (Access &access : accesses) {
+    if (access.isStore() || access.isGathered || access.loops == 0)
+      continue;
+    auto [entry, isNew] = firsts.try_emplace({access.buffer, access.loops}, &access);
+    Access &first = *entry->second;
+    double apart = estimate(access.offset - first.offset, 0, 0);
+    if (!isNew && std::abs(apart) * static_cast<double>(access.elementBytes) < kWidestAccessBytes)
+      access.leader = first.leader = first.op;
   }
 }
 
@@ -174,14 +189,19 @@ double KernelInfo::estimate(const Index &index, int loop, double step) {
 }
 
 double KernelInfo::findStride(const Access &access, int loop) {
-  // A packed field moves by less than an element, so look for the first step that moves at all.
   double origin = estimate(access.offset, loop, 0);
-  for (int64_t step = 1; step < 2 * extents[loop].asConstant().value_or(kTypicalExtent) &&
-                         contains(access.loops, loop);
-       step *= 2)
-    if (double moved = estimate(access.offset, loop, static_cast<double>(step)) - origin;
-        moved != 0)
-      return std::abs(moved) / static_cast<double>(step);
+  int64_t extent = extents[loop].asConstant().value_or(kTypicalExtent);
+  auto strideOver = [&](int64_t steps) {
+    auto length = static_cast<double>(steps);
+    return std::abs(estimate(access.offset, loop, length) - origin) / length;
+  };
+  // A packed field moves by less than an element, and unevenly, so it is judged from afar.
+  for (int64_t step = 1; step < 2 * extent && contains(access.loops, loop); step *= 2) {
+    if (double stride = strideOver(step); stride != 0) {
+      double average = step > 1 || access.leader ? strideOver(kTypicalExtent) : 0;
+      return average > 0 && average < 2 ? average : stride;
+    }
+  }
   return 0;
 }
 
@@ -215,24 +235,52 @@ int64_t KernelInfo::widthOf(const Access &access, ArrayRef<int64_t> vectors) {
   SmallVector<Index> bases, point(loops.size());
   for (auto [extent, vector] : llvm::zip(extents, shape))
     bases.push_back(indices.addVariable(indices.floorDiv(extent, vector)) * vector);
-  std::set<Index> offsets;
+  std::set<Index> offsets, loaded;
   for (int64_t number = 0; number < count; ++number) {
     for (int64_t loop = 0, rest = number; loop < numLoops(); rest /= shape[loop++])
       point[loop] = bases[loop] + rest % shape[loop];
     offsets.insert(indices.substitute(access.offset, loops, point));
+    for (const Access &other : accesses)
+      if (access.leader && other.leader == access.leader)
+        loaded.insert(indices.substitute(other.offset, loops, point));
   }
+  loaded.insert(offsets.begin(), offsets.end());
 
   auto fillsWholeChunks = [&](int64_t width) {
     return llvm::all_of(offsets, [&](const Index &offset) {
       int64_t inChunk = llvm::mod(offset.constantPart(), width);
       return (offset - inChunk).divisor() % width == 0 &&
-             offsets.contains(offset - inChunk + (inChunk + 1) % width);
+             llvm::all_of(llvm::seq(width),
+                          [&](int64_t next) { return loaded.contains(offset - inChunk + next); });
     });
   };
   int64_t width = std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1);
   while (width > 1 && !fillsWholeChunks(width))
     width /= 2;
   return entry->second = width;
+}
+
+int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most) {
+  most = std::gcd(most, extents[loop].divisor());
+  auto isSameOver = [&](int64_t run) {
+    Index inRun = indices.addVariable(run), position = indices.addVariable() * run + inRun;
+    return !indices.dependsOn(indices.substitute(access.offset, loops[loop], position), inRun);
+  };
+  if (access.isStore() || access.strides[loop] == 0)
+    return 1;
+  int64_t best = 1;
+  while (best < std::min<int64_t>(most, 8 * access.elementBytes) && isSameOver(2 * best))
+    best *= 2;
+  if (access.strides[loop] >= 2 || (best == 1 && !access.leader))
+    return best;
+
+  SmallVector<int64_t> trial(loops.size(), 1);
+  int64_t widest = 1;
+  for (trial[loop] = 2 * best;
+       trial[loop] <= most && widest * access.elementBytes < kWidestAccessBytes; trial[loop] *= 2)
+    if (int64_t width = widthOf(access, trial); width > widest)
+      widest = width, best = trial[loop];
+  return best;
 }
 
 int64_t KernelInfo::constantRunOf(Value value) {

@@ -67,6 +67,15 @@ Value xorLanes(LoweringBuilder &b, Value value, uint32_t mask, const VendorOps::
   return xorWithinRow(b, value, mask & 15);
 }
 
+/// The instruction takes the high word first, and a byte for each choice.
+Value pickBytes(LoweringBuilder &b, PickBytesOp op) {
+  Value choices = b.withInteger<arith::AndIOp>(op.getChoices(), 0xffff);
+  for (auto [distance, kept] : {std::pair(8, 0x00ff00ff), std::pair(4, 0x0f0f0f0f)})
+    choices = b.withInteger<arith::AndIOp>(
+        b.make<arith::OrIOp>(choices, b.withInteger<arith::ShLIOp>(choices, distance)), kept);
+  return b.intrinsic("llvm.amdgcn.perm", op.getType(), {op.getHigh(), op.getLow(), choices});
+}
+
 /// Integers and, before gfx950, bf16 reach the matrix unit as plain bits.
 Value packOperand(LoweringBuilder &b, Value fragment, const MatrixUnit &unit) {
   auto type = cast<VectorType>(fragment.getType());
@@ -184,6 +193,11 @@ class AmdOps : public VendorOps {
         // Only a hint, and these chips have no instruction for it.
         .Case([](PrefetchOp) {})
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](MaskAndFlipOp logic) {
+          result = b.make<arith::XOrIOp>(b.make<arith::AndIOp>(logic.getWord(), logic.getKept()),
+                                         logic.getFlipped());
+        })
+        .Case([&](PickBytesOp pick) { result = pickBytes(b, pick); })
         .DefaultUnreachable("a device op has no AMD lowering");
     return result;
   }

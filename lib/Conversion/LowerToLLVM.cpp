@@ -95,7 +95,7 @@ private:
     bool isDeviceOp =
         isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
             ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp,
-            AwaitMailboxOp, ArriveOp, MmaOp>(op);
+            AwaitMailboxOp, ArriveOp, MaskAndFlipOp, PickBytesOp, MmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();

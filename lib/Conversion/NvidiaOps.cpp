@@ -100,6 +100,15 @@ Value arrive(LoweringBuilder &b, ArriveOp op) {
   return b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, before, last);
 }
 
+/// Given an `and` and a `xor`, ptxas spends an instruction on each constant.
+Value maskAndFlip(LoweringBuilder &b, MaskAndFlipOp op) {
+  Value result =
+      ptx(b, "lop3.b32 $0, $1, $2, $3, $4;", "=r,r,r,r,n",
+          {op.getWord(), op.getKept(), op.getFlipped(), b.i32((0xf0 & 0xcc) ^ 0xaa)}, op.getType());
+  result.getDefiningOp<LLVM::InlineAsmOp>().setHasSideEffects(false);
+  return result;
+}
+
 class NvidiaOps : public VendorOps {
   void registerDialect(DialectRegistry &registry) const override {
     registry.insert<NVVM::NVVMDialect>();
@@ -181,6 +190,10 @@ class NvidiaOps : public VendorOps {
         .Case([&](SendOp word) { send(b, word); })
         .Case([&](AwaitMailboxOp await) { awaitMailbox(b, await); })
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](MaskAndFlipOp logic) { result = maskAndFlip(b, logic); })
+        .Case([&](PickBytesOp pick) {
+          result = b.intrinsic("llvm.nvvm.prmt", pick.getType(), pick.getOperands());
+        })
         .DefaultUnreachable("a device op has no NVIDIA lowering");
     return result;
   }

@@ -40,12 +40,53 @@ Value mask(CodeBuilder &code, Value word, int64_t bits) {
   return code.make<arith::AndIOp>(word, code.word(bits));
 }
 
-/// `(word & kept) ^ flipped`, which is one instruction.
 Value maskAndFlip(CodeBuilder &code, Value word, Value kept, Value flipped) {
-  return code.make<arith::XOrIOp>(code.make<arith::AndIOp>(word, kept), flipped);
+  return code.make<MaskAndFlipOp>(word.getType(), word, kept, flipped);
+}
+
+/// The bytes of `low` and `high`, numbered 0 to 7, that the four nibbles of `choices` name.
+Value pickBytes(CodeBuilder &code, Value low, Value high, int64_t choices) {
+  return code.make<PickBytesOp>(code.getI32Type(), low, high, code.word(choices));
+}
+
+int64_t bitsOfPower(CodeBuilder &code, int64_t power, FloatType type) {
+  return static_cast<int64_t>(code.getFloatAttr(type, static_cast<double>(power))
+                                  .getValue()
+                                  .bitcastToAPInt()
+                                  .getZExtValue());
 }
 
 constexpr int64_t kBothHalves = 0x10001;
+
+/// Converts two signed fields that are one bit too long for the mantissa, as int8 is for bf16. In
+/// the exponent, the sign bit doubles the power of two that is taken away.
+Value throughExponent(CodeBuilder &code, const Field &field, FloatType half) {
+  int64_t power = int64_t{1} << storedBits(half);
+  Value word = shiftBy(code, field.word, -field.shift);
+  auto part = [&](int64_t kept) {
+    return wordAs(code,
+                  maskAndFlip(code, word, code.word(kept * kBothHalves),
+                              code.word(bitsOfPower(code, power, half) * kBothHalves)),
+                  VectorType::get(2, half));
+  };
+  Value rest = part(power - 1);
+  return code.make<arith::SubFOp>(rest, part(power));
+}
+
+/// Entry `entry` of the table that `load` reads, converted to `half`, as a word.
+Value tableEntry(CodeBuilder &code, LoadOp load, int64_t entry, FloatType half) {
+  auto constant = load.getBuffer().getDefiningOp<ConstantOp>();
+  int64_t bytes = bitsOf(load) / 8;
+  Value value;
+  if (auto dense = constant ? dyn_cast<DenseElementsAttr>(constant.getValue()) : nullptr)
+    value = code.constant(dense.getValues<FloatAttr>()[entry]);
+  else
+    value = code.load(load.getType(), code.address(code.parameter(load.getBuffer()), entry, bytes),
+                      bytes);
+  if (value.getType() != half)
+    value = code.make<arith::TruncFOp>(half, value);
+  return code.toWords(value)[0];
+}
 
 } // namespace
 
@@ -118,7 +159,8 @@ std::optional<Field> Evaluator::convertedFieldAt(Value integer, bool isSigned, c
 
 /// Places a field in the mantissa of a power of two whose last place is worth what the field's is,
 /// and takes that power away. For a vector type the word holds a second field 16 bits higher.
-Value Evaluator::throughMantissa(const Field &field, int64_t bias, Type type) {
+/// `zeroPoint`, if any, is taken away in the same step; it is whole, and at most half that power.
+Value Evaluator::throughMantissa(const Field &field, int64_t bias, Type type, Value zeroPoint) {
   auto element = cast<FloatType>(getElementTypeOrSelf(type));
   int64_t room = storedBits(element), copies = isa<VectorType>(type) ? kBothHalves : 1;
   if (field.bits > room)
@@ -128,20 +170,18 @@ Value Evaluator::throughMantissa(const Field &field, int64_t bias, Type type) {
   place = place + field.bits > room ? 0 : place;
   int64_t power = int64_t{1} << (room - place),
           sign = field.isSigned ? int64_t{1} << (field.bits - 1) : 0;
-  if (std::abs(power + sign + bias) > 2 << room)
+  if (std::abs(power + sign + bias) > (zeroPoint ? 3 << (room - 1) : 2 << room))
     return {};
-  int64_t powerBits = static_cast<int64_t>(code.getFloatAttr(element, static_cast<double>(power))
-                                               .getValue()
-                                               .bitcastToAPInt()
-                                               .getZExtValue());
+  int64_t powerBits = bitsOfPower(code, power, element);
   // Flipping the sign bit adds `sign` to a two's-complement field.
   Value word =
       maskAndFlip(code, shiftBy(code, field.word, place - field.shift),
                   code.word((llvm::maskTrailingOnes<uint32_t>(field.bits) << place) * copies),
                   code.word((powerBits | sign << place) * copies));
-  Value placed = wordAs(code, word, type);
-  return code.make<arith::SubFOp>(
-      placed, floatConstant(code, static_cast<double>(power + sign + bias), type));
+  Value excess = floatConstant(code, static_cast<double>(power + sign + bias), type);
+  if (zeroPoint)
+    excess = code.make<arith::AddFOp>(zeroPoint, excess);
+  return code.make<arith::SubFOp>(wordAs(code, word, type), excess);
 }
 
 Value Evaluator::convertExactly(Value value, FloatType type) {
@@ -168,7 +208,11 @@ Value Evaluator::convertInteger(Operation *op, const Site &site) {
 Field Evaluator::joinFields(const Field &low, const Field &high) {
   if (low.word == high.word && high.shift == low.shift + 16)
     return low;
-  // Moving whole halves serves every other field in them too.
+  // Moving whole bytes or halves serves every other field in them too.
+  if (int64_t inByte = low.shift % 8;
+      low.shift % 16 != high.shift % 16 && inByte == high.shift % 8 && inByte + low.bits <= 8)
+    return {pickBytes(code, low.word, high.word, low.shift / 8 | (4 + high.shift / 8) << 8), inByte,
+            low.bits, low.isSigned};
   int64_t place =
       low.shift % 16 == high.shift % 16 && low.shift % 16 + low.bits <= 16 ? low.shift % 16 : 0;
   Type halves = VectorType::get(2, code.getI16Type());
@@ -201,22 +245,78 @@ Value Evaluator::convertIntegerPair(Value value, const Site &a, const Site &b, F
   if (auto subtract = integer.getDefiningOp<arith::SubIOp>();
       subtract && isa<arith::SIToFPOp>(op) && !matchPattern(subtract.getRhs(), m_Constant()) &&
       2 * exact <= llvm::maxIntN(bitsOf(integer)) && bias == 0 &&
-      isWithin(subtract.getLhs(), true, exact) && isWithin(subtract.getRhs(), true, exact))
+      isWithin(subtract.getLhs(), true, exact) && isWithin(subtract.getRhs(), true, exact / 2))
     integer = subtract.getLhs(), zeroPoint = subtract.getRhs();
   int64_t sameBias = 0;
   std::optional<Field> low = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), a, bias);
   std::optional<Field> high = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), b, sameBias);
-  if (!low || !high || low->bits != high->bits || low->isSigned != high->isSigned ||
-      low->bits > storedBits(half))
+  if (!low || !high || low->bits != high->bits || low->isSigned != high->isSigned)
     return {};
-  Value pair = throughMantissa(joinFields(*low, *high), bias, type);
-  if (!pair || !zeroPoint)
-    return pair;
+  if (low->bits > storedBits(half))
+    return half.isBF16() && low->bits == 8 && low->isSigned && bias == 0 && !zeroPoint
+               ? throughExponent(code, joinFields(*low, *high), half)
+               : Value();
   auto zeroAt = [&](const Site &site) {
     return code.make<arith::SIToFPOp>(half, valueAt(zeroPoint, site));
   };
-  return code.make<arith::SubFOp>(
-      pair, code.make<vector::FromElementsOp>(type, ValueRange{zeroAt(a), zeroAt(b)}));
+  Value zeros = zeroPoint
+                    ? code.make<vector::FromElementsOp>(type, ValueRange{zeroAt(a), zeroAt(b)})
+                    : Value();
+  return throughMantissa(joinFields(*low, *high), bias, type, zeros);
+}
+
+/// Looks two nibbles up in a table of at most 16 entries, which is held in registers with its low
+/// and high bytes apart. Four nibbles that share half a word are looked up at once.
+Value Evaluator::lookUpPair(Value value, const Site &a, const Site &b, FloatType half) {
+  if (value.getType() != half)
+    return {};
+  if (auto narrow = value.getDefiningOp<arith::TruncFOp>(); narrow && !narrow.getRoundingmode())
+    value = narrow.getIn();
+  auto load = value.getDefiningOp<LoadOp>();
+  Value index = load ? tableIndexOf(info, load) : Value();
+  std::optional<Field> low = index ? fieldAt(index, a) : std::nullopt;
+  std::optional<Field> high = low ? fieldAt(index, b) : low;
+  auto isNibble = [&](const Field &field) {
+    return field.bits == 4 && field.shift % 4 == 0 && (bitsOf(index) == 4 || !field.isSigned);
+  };
+  if (!high || !isNibble(*low) || !isNibble(*high))
+    return {};
+
+  // An index past the end reads the last entry, as it does in memory.
+  int64_t last = cast<MemRefType>(load.getBuffer().getType()).getNumElements() - 1;
+  auto tableWord = [&](int64_t first, int64_t byte) {
+    return tableWords.get({load.getOperation(), first + byte}, [&] {
+      Value word = code.word(0);
+      for (int64_t next = 0; next < 4; ++next) {
+        Value entry = tableEntry(code, load, std::min(first + next, last), half);
+        word = code.make<arith::OrIOp>(
+            word, shiftBy(code, mask(code, entry, 0xff << 8 * byte), 8 * (next - byte)));
+      }
+      return word;
+    });
+  };
+  auto fourBytes = [&](const Field &field, int64_t byte) {
+    int64_t start = field.shift / 16 * 16;
+    Value inHalf = shiftBy(code, mask(code, field.word, 0x77777777), -start);
+    Value whichHalf = maskAndFlip(code, shiftBy(code, field.word, -1 - start), code.word(0x4444),
+                                  code.word(0x3210));
+    auto pickFrom = [&](int64_t first) {
+      Value words[] = {tableWord(first, byte), tableWord(first + 4, byte)};
+      return code.make<PickBytesOp>(code.getI32Type(), words[0], words[1], inHalf);
+    };
+    Value lower = pickFrom(0), upper = pickFrom(8);
+    return code.make<PickBytesOp>(code.getI32Type(), lower, upper, whichHalf);
+  };
+  auto choicesOf = [](const Field &field) { return field.shift % 16 / 4 * 0x11 + 0x40; };
+  auto entriesOf = [&](const Field &field, int64_t choices) {
+    Value lowBytes = fourBytes(field, 0);
+    return pickBytes(code, lowBytes, fourBytes(field, 1), choices);
+  };
+  Type type = VectorType::get(2, half);
+  if (low->word == high->word && low->shift / 16 == high->shift / 16)
+    return wordAs(code, entriesOf(*low, choicesOf(*low) | choicesOf(*high) << 8), type);
+  Value first = entriesOf(*low, choicesOf(*low));
+  return wordAs(code, pickBytes(code, first, entriesOf(*high, choicesOf(*high)), 0x5410), type);
 }
 
 Value Evaluator::convertFloatPair(Value value, const Site &a, const Site &b, FloatType half) {
@@ -265,6 +365,8 @@ Value Evaluator::pairAt(Value value, const Site &a, const Site &b, FloatType hal
       return pair;
     if (Value pair = convertFloatPair(value, a, b, half))
       return pair;
+    if (Value pair = lookUpPair(value, a, b, half))
+      return pair;
     if (value.getType() == half && isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op)) {
       auto operands =
           llvm::map_to_vector(op->getOperands(), [&](Value v) { return pairAt(v, a, b, half); });
@@ -294,6 +396,8 @@ Value Evaluator::bytesAt(Value value, ArrayRef<Site> sites) {
 
 std::optional<Field> Evaluator::sourceFieldAt(Value value, const Site &site) {
   Operation *op = value.getDefiningOp();
+  if (auto load = dyn_cast_or_null<LoadOp>(op); load && tableIndexOf(info, load))
+    return std::nullopt;
   if (std::optional<Field> field = fieldAt(value, site);
       field || !op || op->getNumOperands() == 0 || hasOffset(op))
     return field;

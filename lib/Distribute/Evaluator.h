@@ -73,8 +73,10 @@ private:
                                  mlir::FloatType half);
   mlir::Value convertFloatPair(mlir::Value value, const Site &a, const Site &b,
                                mlir::FloatType half);
+  mlir::Value lookUpPair(mlir::Value value, const Site &a, const Site &b, mlir::FloatType half);
   Field joinFields(const Field &low, const Field &high);
-  mlir::Value throughMantissa(const Field &field, int64_t bias, mlir::Type type);
+  mlir::Value throughMantissa(const Field &field, int64_t bias, mlir::Type type,
+                              mlir::Value zeroPoint = {});
   mlir::Value convertExactly(mlir::Value value, mlir::FloatType type);
 
   CodeBuilder &code;
@@ -82,6 +84,7 @@ private:
   CodeBuilder::Memo<Key, mlir::Value> values{code};
   CodeBuilder::Memo<Key, Piece> pieces{code};
   CodeBuilder::Memo<void *, mlir::Value> scalarLoads{code};
+  CodeBuilder::Memo<std::pair<void *, int64_t>, mlir::Value> tableWords{code};
   /// The values of ops nested in the region that is being copied.
   llvm::DenseMap<mlir::Value, mlir::Value> nested;
 };

@@ -216,6 +216,11 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   load.isMajor = !isShared || &access == dominant;
   load.isStreamed = !isShared && !isRepeated && load.runBytes >= 32 && load.chunkBytes >= 8 &&
                     !(plan.hasLoop && info.numSweeps > 1);
+  // Neighbours read the same wide chunks, and LLVM merges such loads if they are plain.
+  if (access.leader && load.chunkBytes > access.elementBytes) {
+    load.isStreamed = false;
+    load.chunks = access.leader == access.op ? load.chunks : 0;
+  }
   return load;
 }
 

@@ -53,7 +53,8 @@ int64_t Space::widestVector(const Access &access, int loop) {
     if (static_cast<double>(info.widthOf(access, trial)) >=
         static_cast<double>(trial[loop]) * stride)
       best = trial[loop];
-  return best;
+  return &access == dominantAccess(info) ? std::max(best, info.packedVectorOf(access, loop, 128))
+                                         : best;
 }
 
 Space::Space(KernelInfo &info, const Constraints &constraints)

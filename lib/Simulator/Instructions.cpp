@@ -210,6 +210,31 @@ void divide(Call &call) {
   call.give(x / y);
 }
 
+void logic3(Call &call) {
+  auto [a, b, c, table] = call.take<std::array<uint32_t, 4>>();
+  uint32_t result = 0;
+  for (uint32_t row = 0; row < 8; ++row)
+    if (table >> row & 1)
+      result |= (row & 4 ? a : ~a) & (row & 2 ? b : ~b) & (row & 1 ? c : ~c);
+  call.give(result);
+}
+
+/// NVIDIA's takes the low word first and a nibble for each choice; AMD's the high word and a byte.
+template <unsigned ChoiceBits>
+void permuteBytes(Call &call) {
+  auto bytes = call.take<std::array<uint8_t, 8>>();
+  auto choices = call.take<uint32_t>();
+  std::array<uint8_t, 4> result;
+  for (uint8_t &byte : result) {
+    uint32_t choice = choices % (1 << ChoiceBits);
+    if (choice > 7)
+      call.thread.fail("picks byte ", choice, ", which the simulator does not model");
+    byte = bytes[ChoiceBits == 4 ? choice : choice ^ 4];
+    choices >>= ChoiceBits;
+  }
+  call.give(result);
+}
+
 template <ElementType From>
 void widenToHalves(Call &call) {
   auto [low, high] = call.take<std::array<uint8_t, 2>>();
@@ -255,6 +280,8 @@ InstructionTable makeTable() {
       {"llvm.nvvm.rsqrt.approx.ftz.f", rsqrt},
       {"llvm.nvvm.rcp.approx.ftz.f", reciprocal},
       {"llvm.nvvm.div.full", instruction<divide>},
+      {"llvm.nvvm.prmt", instruction<permuteBytes<4>>},
+      {"lop3.b32", instruction<logic3>},
       {"llvm.nvvm.e4m3x2.to.f16x2.rn", instruction<widenToHalves<F8E4M3FN>>},
       {"llvm.nvvm.e5m2x2.to.f16x2.rn", instruction<widenToHalves<F8E5M2>>},
       {"ld.global.L1::no_allocate.L2::128B.u8", instruction<load<uint8_t, uint16_t>>},
@@ -287,6 +314,7 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.permlanex16.i32", instruction<permlaneX16>},
       {"llvm.amdgcn.permlane16.swap", instruction<permlaneSwap<16>>},
       {"llvm.amdgcn.permlane32.swap", instruction<permlaneSwap<32>>},
+      {"llvm.amdgcn.perm", instruction<permuteBytes<8>>},
       {"llvm.amdgcn.exp2.f32", exp2},
       {"llvm.amdgcn.log.f32", log2},
       {"llvm.amdgcn.rsq.f32", rsqrt},

@@ -21,6 +21,10 @@ struct Contraction {
 /// that is constant over it can be a scale.
 std::optional<Contraction> matchContraction(KernelInfo &info, ReduceOp reduce, int64_t depth);
 
+/// The unsigned code that picks the entry, if `load` reads a table of at most 16 floats. Such a
+/// table is held in registers when it feeds the matrix unit.
+mlir::Value tableIndexOf(KernelInfo &info, LoadOp load);
+
 /// The values that an integer can take, judged from the ops that lead to it.
 mlir::ConstantIntRanges rangeOf(mlir::Value integer);
 

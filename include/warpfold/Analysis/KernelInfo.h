@@ -22,6 +22,9 @@ struct Access {
   bool isGathered;
   /// About how many elements one step along each loop moves it by; 0 if it does not.
   llvm::SmallVector<double, 4> strides;
+  /// The first of the loads that read beside this one, as those of a field's two words or of a
+  /// record's members do; null if it is alone. Together they may fill a wide load.
+  mlir::Operation *leader = nullptr;
 
   bool isStore() const { return mlir::isa<StoreOp>(op); }
 };
@@ -61,6 +64,9 @@ public:
   /// How many elements one instruction of the access moves, when each thread holds `vectors[loop]`
   /// neighbouring points along each loop.
   int64_t widthOf(const Access &access, llvm::ArrayRef<int64_t> vectors);
+  /// If the access reads packed fields or records along `loop`: the fewest points, up to `most`,
+  /// that cover whole words and load them widest. Otherwise 1.
+  int64_t packedVectorOf(const Access &access, int loop, int64_t most);
   /// The largest power of two such that `value` is the same over aligned runs of that many points
   /// of the reduction loop.
   int64_t constantRunOf(mlir::Value value);
@@ -87,6 +93,7 @@ private:
     int stage = 0;
   };
 
+  void findNeighbours();
   double findStride(const Access &access, int loop);
   double estimate(const Index &index, int loop, double step);
 

@@ -109,6 +109,24 @@ def Warpfold_ArriveOp : Warpfold_Op<"arrive"> {
   let assemblyFormat = "(`relaxed` $relaxed^)? $counter `,` $count attr-dict";
 }
 
+def Warpfold_MaskAndFlipOp : Warpfold_Op<"mask_and_flip", [Pure]> {
+  let summary = "`(word & kept) ^ flipped`, as one instruction even where both are constants";
+  let arguments = (ins I32:$word, I32:$kept, I32:$flipped);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$word `,` $kept `,` $flipped attr-dict";
+}
+
+def Warpfold_PickBytesOp : Warpfold_Op<"pick_bytes", [Pure]> {
+  let summary = "Make a word from any four of eight bytes";
+  let description = [{
+    The bytes of `low` are numbered 0 to 3, and those of `high` 4 to 7. Each of the four lowest
+    nibbles of `choices` is the number of one byte of the result; the rest is ignored.
+  }];
+  let arguments = (ins I32:$low, I32:$high, I32:$choices);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$low `,` $high `,` $choices attr-dict";
+}
+
 def Warpfold_MmaOp : Warpfold_Op<"mma", [AllTypesMatch<["accumulator", "result"]>]> {
   let summary = "One multiply-accumulate of the target's matrix unit, by the whole warp";
   let description = [{
