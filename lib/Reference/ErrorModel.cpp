@@ -317,15 +317,19 @@ Slack ErrorModel::propagate(Operation *op, ArrayRef<Slack> given) {
   return addRounding(slack, result, exact, isa<arith::TruncFOp>(op));
 }
 
-SumTotals ErrorModel::sumStep(Number sum, Value term, const Slack &slack) {
+SumTotals ErrorModel::sumStep(Number sum, Number drift, Value term, const Slack &slack) {
   Number value = number(term), prefix = sum + value;
   Number own = slack.parts[Slack::Local] + slack.parts[Slack::Noise];
-  return {{value, value * value, prefix * prefix, own * own, slack.parts[Slack::Shared]}};
+  if (drift) {
+    Number unrounded = prefix + drift;
+    drift = number(materialize(unrounded, workingType(term.getType()))) + unrounded * -1.0;
+  }
+  return {{value, value * value, prefix * prefix, own * own, slack.parts[Slack::Shared], drift}};
 }
 
 std::pair<Value, Slack> ErrorModel::finishSum(const SumTotals &totals, Number count, Value initial,
                                               const Slack &initialSlack, bool isContraction) {
-  auto [terms, squares, prefixSquares, variance, shared] = totals.parts;
+  auto [terms, squares, prefixSquares, variance, shared, drift] = totals.parts;
   auto sqrt = [&](Number x) { return apply<math::SqrtOp>(x); };
   double unit = roundoff(workingType(initial.getType()));
   Number start = number(initial), sum = terms + start;
@@ -341,6 +345,12 @@ std::pair<Value, Slack> ErrorModel::finishSum(const SumTotals &totals, Number co
   // get at most an eighth of a term for this, so that a lost term still shows.
   Number additions = apply<arith::MinNumFOp>(sqrt(count * partials) * (unit / 4),
                                              sqrt(apply<arith::DivFOp>(squares, count)) * 0.125);
+  if (drift) {
+    // Data on which our own order leans far gets the worst case, up to a thousandth of the sum.
+    Value leans = holds(Predicate::OGT, drift * drift, partials * (4 * unit * unit));
+    Number worst = apply<arith::MinNumFOp>(sqrt(count * partials) * unit, magnitude(sum) * 1e-3);
+    additions = additions + choose(leans, worst, {});
+  }
   Number alike;
   if (variance)
     alike = apply<arith::MinNumFOp>(

@@ -48,8 +48,9 @@ struct Slack {
 
 /// Running totals over the terms of one floating-point sum.
 struct SumTotals {
-  enum Part { Sum, Squares, PrefixSquares, Variance, Shared };
-  static constexpr unsigned kParts = 5;
+  /// `Drift` is how far the same sum, taken in order in f32, has strayed.
+  enum Part { Sum, Squares, PrefixSquares, Variance, Shared, Drift };
+  static constexpr unsigned kParts = 6;
 
   std::array<Number, kParts> parts;
 };
@@ -75,8 +76,9 @@ public:
   /// that of a look-up or a bit operation may.
   Number ifAnyVaries(llvm::ArrayRef<Slack> operands, mlir::Type type);
 
-  /// What one more term adds to the totals of a sum that stood at `sum`.
-  SumTotals sumStep(Number sum, mlir::Value term, const Slack &slack);
+  /// What one more term adds to the totals of a sum that stood at `sum`. With a null `drift`
+  /// that total is not kept.
+  SumTotals sumStep(Number sum, Number drift, mlir::Value term, const Slack &slack);
 
   /// The value and slack of a sum of `count` terms on top of `initial`. The terms of a
   /// contraction are products.

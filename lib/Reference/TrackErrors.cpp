@@ -254,7 +254,10 @@ Tracker::Sum Tracker::addTerm(linalg::GenericOp op, OpOperand &output) {
       sum.totals[part] = allocateShadow(sum.output, b.getF64Type());
     return model.number(memref::LoadOp::create(b, sum.totals[part], at));
   };
-  SumTotals step = model.sumStep(current(SumTotals::Sum), yielded.get(), slackOf(yielded.get()));
+  // Drift would triple the time of a contraction, whose terms seldom repeat.
+  Number drift = op.getNumDpsInputs() == 1 ? current(SumTotals::Drift) : Number();
+  SumTotals step =
+      model.sumStep(current(SumTotals::Sum), drift, yielded.get(), slackOf(yielded.get()));
   for (auto [part, increase] : llvm::enumerate(step.parts)) {
     if (!increase)
       continue;

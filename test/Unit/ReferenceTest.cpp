@@ -110,6 +110,20 @@ TEST(Tolerance, AllowsEqualProductsToRoundAlike) {
   EXPECT_TRUE(passes(sumOf(products(x, y, F32), 32), expected));
 }
 
+TEST(Tolerance, AllowsEqualTermsToDriftOnlyWhereTheyDo) {
+  std::string source = R"(
+    func.func @f(%x: tensor<20000xf32>) -> tensor<f32> {
+      %zero = arith.constant dense<0.0> : tensor<f32>
+      %sum = linalg.reduce { arith.addf } ins(%x : tensor<20000xf32>) outs(%zero : tensor<f32>)
+          dimensions = [0]
+      return %sum : tensor<f32>
+    })";
+  auto expected = expect(source, {tensor("20000xf32", {0.1})}, {F32});
+  for (size_t lanes : {1, 2, 3, 32})
+    EXPECT_TRUE(passes(sumOf(std::vector(20000, 0.1F), lanes), expected)) << lanes << " lanes";
+  EXPECT_FALSE(passes(tensor("f32", {19999}), expect(source, {tensor("20000xf32", {1})}, {F32})));
+}
+
 TEST(Tolerance, RefusesNarrowerArithmetic) {
   HostTensor x = random("1024xf32", 1), y = random("1024xf32", 2);
   EXPECT_FALSE(passes(sumOf(products(x, y, F16), 32), expect(dot("f32"), {x, y}, {F32})));
