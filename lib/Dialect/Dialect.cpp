@@ -5,6 +5,8 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
+#include <cmath>
+
 using namespace mlir;
 
 #include "warpfold/Dialect/Dialect.cpp.inc"
@@ -66,6 +68,18 @@ LogicalResult WarpfoldDialect::verifyRegionArgAttribute(Operation *op, unsigned,
     return success();
   }
   return error() << "is not an attribute that Warpfold knows";
+}
+
+bool isWithinLimits(ArrayRef<int64_t> extents) {
+  double elements = 1;
+  for (int64_t extent : extents)
+    elements *= static_cast<double>(std::max<int64_t>(extent, 1));
+  return extents.size() <= kMaxLoops && elements <= std::ldexp(1.0, kMaxElementsLog2);
+}
+
+bool isScalar(Type type) {
+  return type.isIndex() || (type.isSignlessIntOrFloat() && !type.isTF32() &&
+                            type.getIntOrFloatBitWidth() <= 64 && type.getIntOrFloatBitWidth() > 0);
 }
 
 const Target *getTarget(Operation *op) {

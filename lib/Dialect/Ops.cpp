@@ -1,5 +1,9 @@
 #include "warpfold/Dialect/Dialect.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Builders.h"
 
@@ -34,12 +38,56 @@ ParseResult parseSameTypes(OpAsmParser &, ArrayRef<Type> from, SmallVectorImpl<T
 
 void printSameTypes(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
 
-template <typename AccessOp>
-LogicalResult verifyAccess(AccessOp op, Type accessed) {
+template <typename OffsetOp>
+LogicalResult verifyOffset(OffsetOp op) {
+  if (!op->template getParentOfType<KernelOp>())
+    return op.emitOpError("must be inside a warpfold.kernel");
   if (op.getMap().getNumResults() != 1 || op.getMap().getNumInputs() != op.getIndices().size())
     return op.emitOpError("needs a map with one result and one input for each index");
+  return success();
+}
+
+template <typename AccessOp>
+LogicalResult verifyAccess(AccessOp op, Type accessed) {
   if (!llvm::is_contained({8U, 16U, 32U, 64U}, accessed.getIntOrFloatBitWidth()))
     return op.emitOpError() << "accesses 8, 16, 32 or 64 bits at a time, not " << accessed;
+  if (!isScalar(op.getBuffer().getType().getElementType()))
+    return op.emitOpError() << "needs a buffer of scalars, not " << op.getBuffer().getType();
+  return verifyOffset(op);
+}
+
+LogicalResult verifyKernelOp(Operation *op) {
+  if (!isa_and_nonnull<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
+      !isa<LoadOp, StoreOp, IndexOp, ReduceOp, YieldOp, scf::IfOp, scf::ForOp, scf::YieldOp>(op))
+    return op->emitOpError("cannot be inside a kernel, which holds scalar arith, math, scf.if and "
+                           "scf.for beside its own ops");
+  auto types = llvm::to_vector(op->getResultTypes());
+  llvm::append_range(types, TypeRange(op->getOperands()));
+  for (Type type : types)
+    if (!isScalar(type) && !(isa<LoadOp, StoreOp>(op) && isa<MemRefType>(type)))
+      return op->emitOpError() << "uses " << type << " inside a kernel, where values are signless "
+                               << "integers and floats of up to 64 bits";
+  return success();
+}
+
+/// A reduction starts before its sweep, and a combiner also runs after it, on partial results.
+LogicalResult verifyReductionScopes(KernelOp kernel) {
+  DenseSet<Value> swept{kernel.getLoops().back()};
+  auto isSwept = [&](Value value) { return swept.contains(value); };
+  for (Operation &op : *kernel.getBody()) {
+    auto reduce = dyn_cast<ReduceOp>(op);
+    bool varies = false;
+    op.walk([&](Operation *inner) {
+      varies |= inner != reduce && llvm::any_of(inner->getOperands(), isSwept);
+    });
+    if (reduce && llvm::any_of(reduce.getInits(), isSwept))
+      return op.emitOpError("starts from a value that varies along the reduction loop");
+    if (reduce && varies && !reduce.getInOrder())
+      return op.emitOpError("has a combiner that captures a value which varies along the "
+                            "reduction loop; pass it as an element");
+    if (varies && !reduce)
+      swept.insert_range(op.getResults());
+  }
   return success();
 }
 
@@ -135,15 +183,50 @@ LogicalResult KernelOp::verify() {
       llvm::count(extents, ShapedType::kDynamic) != std::ssize(getDynamicExtents()) ||
       (getLimits() && getLimits()->size() != extents.size()))
     return emitOpError("needs one index, one extent and at most one limit for each loop");
+  if (!llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
+    return emitOpError("needs loops of type index");
   for (int64_t extent : extents)
     if (extent < 0 && ShapedType::isStatic(extent))
       return emitOpError() << "has the negative extent " << extent;
+  ArrayRef<int64_t> limits = getLimits().value_or(ArrayRef<int64_t>());
+  for (int64_t limit : limits)
+    if (limit < 0)
+      return emitOpError() << "has the negative limit " << limit;
+  if (!isWithinLimits(extents) ||
+      !llvm::all_of(limits, [](int64_t n) { return isWithinLimits(n); }))
+    return emitOpError() << "is too large: the limits are 2^" << kMaxElementsLog2 << " points and "
+                         << kMaxLoops << " loops";
+  auto function = dyn_cast<func::FuncOp>((*this)->getParentOp());
+  if (!function || !function.getBody().hasOneBlock())
+    return emitOpError("must be directly inside a func.func with no branches");
+  return success();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  WalkResult result = getRegion().walk<WalkOrder::PreOrder>(
+      [](Operation *op) { return WalkResult(verifyKernelOp(op)); });
+  if (result.wasInterrupted())
+    return failure();
+  return getReduces() ? verifyReductionScopes(*this) : success();
+}
+
+LogicalResult IndexOp::verify() { return verifyOffset(*this); }
+
+LogicalResult ConstantOp::verify() {
+  ShapedType type = getValue().getShapedType();
+  if (getType() != MemRefType::get(type.getShape(), type.getElementType()) ||
+      !isScalar(type.getElementType()))
+    return emitOpError() << "must hold scalars and return a row-major memref shaped like " << type;
   return success();
 }
 
 LogicalResult LoadOp::verify() { return verifyAccess(*this, getType()); }
 
-LogicalResult StoreOp::verify() { return verifyAccess(*this, getValue().getType()); }
+LogicalResult StoreOp::verify() {
+  if (getBuffer().getDefiningOp<ConstantOp>())
+    return emitOpError("writes a constant");
+  return verifyAccess(*this, getValue().getType());
+}
 
 void ReduceOp::build(OpBuilder &builder, OperationState &state, ValueRange elements,
                      ValueRange inits, bool inOrder) {

@@ -59,7 +59,8 @@ void removeDeadOps(Operation *root) {
 void cleanUp(Operation *root) {
   root->walk<WalkOrder::PreOrder>(mergeRepeats);
   DenseSet<Value> read;
-  removeUnused(root->getRegion(0).front(), read);
+  if (root->getRegion(0).hasOneBlock())
+    removeUnused(root->getRegion(0).front(), read);
 }
 
 } // namespace warpfold

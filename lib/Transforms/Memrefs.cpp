@@ -15,6 +15,10 @@ namespace {
 
 bool isMemref(Value value) { return isa<BaseMemRefType>(value.getType()); }
 
+bool touchesMemrefs(Operation *op) {
+  return llvm::any_of(op->getOperands(), isMemref) || llvm::any_of(op->getResults(), isMemref);
+}
+
 RankedTensorType tensorTypeOf(Value memref) {
   auto type = cast<ShapedType>(memref.getType());
   return RankedTensorType::get(type.getShape(), type.getElementType());
@@ -22,7 +26,7 @@ RankedTensorType tensorTypeOf(Value memref) {
 
 bool isView(Operation *op) {
   return isa_and_nonnull<memref::SubViewOp, memref::ExpandShapeOp, memref::CollapseShapeOp,
-                         memref::CastOp, memref::TransposeOp>(op);
+                         memref::CastOp, memref::TransposeOp, memref::AssumeAlignmentOp>(op);
 }
 
 class Lifter {
@@ -38,6 +42,7 @@ private:
   Value transpose(Value tensor, ArrayRef<int64_t> permutation);
   Value castTo(RankedTensorType type, Value tensor);
   LogicalResult lift(Operation *op);
+  LogicalResult liftNested(Operation *outer);
   LogicalResult liftDestinationStyle(DestinationStyleOpInterface op);
   void liftArgument(BlockArgument argument);
 
@@ -118,20 +123,26 @@ LogicalResult Lifter::liftDestinationStyle(DestinationStyleOpInterface op) {
     state.addRegion()->takeBody(region);
   Operation *onTensors = builder.create(state);
 
-  OpBuilder::InsertionGuard guard(builder);
-  WalkResult nested = onTensors->walk([&](Operation *inner) {
-    if (llvm::none_of(inner->getOperands(), isMemref))
-      return WalkResult::advance();
-    if (!isa<memref::LoadOp, memref::DimOp>(inner))
-      return WalkResult(inner->emitOpError("is not supported inside a linalg body"));
-    // The tensor is read before the op, where views belong; only the element is read inside.
-    builder.setInsertionPoint(onTensors);
-    return WalkResult(lift(inner));
-  });
+  if (failed(liftNested(onTensors)))
+    return failure();
   builder.setInsertionPointAfter(onTensors);
   for (auto [init, result] : llvm::zip(op.getDpsInits(), onTensors->getResults()))
     write(init, result);
-  return failure(nested.wasInterrupted());
+  return success();
+}
+
+LogicalResult Lifter::liftNested(Operation *outer) {
+  WalkResult result = outer->walk<WalkOrder::PreOrder>([&](Operation *inner) {
+    if (inner == outer || !touchesMemrefs(inner))
+      return WalkResult::advance();
+    if (!isa<memref::LoadOp, memref::DimOp>(inner) ||
+        inner->getOperand(0).getParentBlock() != outer->getBlock())
+      return WalkResult(inner->emitOpError("is not supported inside a body"));
+    // The tensor is read before the op, where views belong; only the element is read inside.
+    builder.setInsertionPoint(outer);
+    return WalkResult(lift(inner));
+  });
+  return failure(result.wasInterrupted());
 }
 
 LogicalResult Lifter::lift(Operation *op) {
@@ -139,7 +150,8 @@ LogicalResult Lifter::lift(Operation *op) {
   builder.setLoc(op->getLoc());
   if (isView(op) || isa<memref::DeallocOp>(op))
     return success();
-  if (auto destinationStyle = dyn_cast<DestinationStyleOpInterface>(op))
+  if (auto destinationStyle = dyn_cast<DestinationStyleOpInterface>(op);
+      destinationStyle && destinationStyle.hasPureBufferSemantics())
     return liftDestinationStyle(destinationStyle);
 
   if (isa<memref::AllocOp, memref::AllocaOp>(op)) {
@@ -196,8 +208,7 @@ LogicalResult Lifter::run() {
 
   for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
     builder.setInsertionPoint(&op);
-    if ((llvm::any_of(op.getOperands(), isMemref) || llvm::any_of(op.getResults(), isMemref)) &&
-        failed(lift(&op)))
+    if (failed(touchesMemrefs(&op) ? lift(&op) : liftNested(&op)))
       return failure();
   }
 

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -144,6 +145,21 @@ void expandAffineOps(func::FuncOp function) {
   }
 }
 
+/// Front ends work out sizes in floats and pass them around in small tensors. The host can follow
+/// neither, so whatever folds to plain integers must do so here.
+void foldScalars(func::FuncOp function) {
+  SmallVector<Operation *> scalars;
+  for (Operation &op : function.front())
+    if (op.getNumResults() == 1 && op.getNumRegions() == 0 &&
+        !isa<ShapedType>(op.getResult(0).getType()))
+      scalars.push_back(&op);
+  RewritePatternSet patterns(function.getContext());
+  tensor::FromElementsOp::getCanonicalizationPatterns(patterns, function.getContext());
+  (void)applyOpPatternsGreedily(
+      scalars, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps));
+}
+
 struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
   using Base::Base;
 
@@ -158,6 +174,7 @@ struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
       expandAffineOps(chosen);
       if (failed(checkNormalized(chosen)))
         return failure();
+      foldScalars(chosen);
       IRRewriter rewriter(&getContext());
       (void)runRegionDCE(rewriter, chosen.getBody());
     }

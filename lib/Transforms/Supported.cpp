@@ -15,30 +15,13 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
-/// Far past any memory, and small enough that offsets in bits cannot overflow.
-constexpr int kMaxElementsLog2 = 48;
-/// Sets of loops are bit masks.
-constexpr int64_t kMaxRank = 30;
-
-bool fits(ArrayRef<int64_t> shape) {
-  double elements = 1;
-  for (int64_t extent : shape)
-    elements *= static_cast<double>(std::max<int64_t>(extent, 1));
-  return elements <= std::ldexp(1.0, kMaxElementsLog2);
-}
-
-bool isScalar(Type type) {
-  return type.isIndex() || (type.isSignlessIntOrFloat() && !type.isTF32() &&
-                            type.getIntOrFloatBitWidth() <= 64 && type.getIntOrFloatBitWidth() > 0);
-}
-
 LogicalResult checkType(Location loc, Type type, bool inMemory) {
   Type element = type;
   if (isa<RankedTensorType, MemRefType>(type)) {
     auto shaped = cast<ShapedType>(type);
-    if (!fits(shaped.getShape()) || shaped.getRank() > kMaxRank)
+    if (!isWithinLimits(shaped.getShape()))
       return emitError(loc) << type << " is too large: the limits are 2^" << kMaxElementsLog2
-                            << " elements and rank " << kMaxRank;
+                            << " elements and rank " << kMaxLoops;
     if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.getEncoding())
       return emitError(loc) << type << " has an encoding, which is not supported";
     element = shaped.getElementType();
@@ -74,9 +57,9 @@ LogicalResult checkOutputsApart(linalg::LinalgOp op) {
 }
 
 LogicalResult checkLinalgOp(linalg::LinalgOp op) {
-  if (op.getNumLoops() > kMaxRank || !fits(op.getStaticLoopRanges()))
+  if (!isWithinLimits(op.getStaticLoopRanges()))
     return op.emitOpError() << "is too large: the limits are 2^" << kMaxElementsLog2
-                            << " iterations and " << kMaxRank << " loops";
+                            << " iterations and " << kMaxLoops << " loops";
   for (OpOperand &init : op.getDpsInitsMutable()) {
     AffineMap map = op.getMatchingIndexingMap(&init);
     bool covers = true;
@@ -95,10 +78,10 @@ bool isSupported(Operation *op) {
   if (isa_and_nonnull<arith::ArithDialect, math::MathDialect>(op->getDialect()) ||
       isa<cf::AssertOp, tensor::DimOp, tensor::ExtractOp>(op))
     return true;
+  if (isa<scf::IfOp, scf::ForOp>(op))
+    return llvm::all_of(op->getResultTypes(), isScalar);
   if (!isa<func::FuncOp>(op->getParentOp()))
-    return isa<linalg::IndexOp, linalg::YieldOp, tensor::YieldOp, scf::IfOp, scf::ForOp,
-               scf::YieldOp>(op) &&
-           llvm::all_of(op->getResultTypes(), isScalar);
+    return isa<linalg::IndexOp, linalg::YieldOp, tensor::YieldOp, scf::YieldOp>(op);
   return isa<linalg::LinalgOp, func::ReturnOp, tensor::BitcastOp, tensor::CastOp,
              tensor::CollapseShapeOp, tensor::ConcatOp, tensor::EmptyOp, tensor::ExpandShapeOp,
              tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::GenerateOp, tensor::InsertOp,

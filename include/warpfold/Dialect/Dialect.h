@@ -33,6 +33,17 @@ inline constexpr llvm::StringLiteral kResourcesAttr = "warpfold.resources";
 /// The widest access, and so the alignment of every buffer that does not declare another.
 inline constexpr int64_t kWidestAccessBytes = 16;
 
+/// Far past any memory, and small enough that offsets in bits cannot overflow.
+inline constexpr int kMaxElementsLog2 = 48;
+/// Sets of loops are bit masks.
+inline constexpr size_t kMaxLoops = 30;
+
+/// Whether the static extents of a tensor or a loop domain keep to those two limits.
+bool isWithinLimits(llvm::ArrayRef<int64_t> extents);
+
+/// Whether a kernel can compute with values of `type`.
+bool isScalar(mlir::Type type);
+
 /// The target of the module around `op`. Reports an error and returns null if it names none.
 const Target *getTarget(mlir::Operation *op);
 

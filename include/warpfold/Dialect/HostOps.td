@@ -10,6 +10,7 @@ def Warpfold_ConstantOp : Warpfold_Op<"constant", [Pure]> {
   let arguments = (ins ElementsAttr:$value);
   let results = (outs AnyStaticShapeMemRef:$result);
   let assemblyFormat = "$value attr-dict `->` type($result)";
+  let hasVerifier = 1;
 }
 
 def Warpfold_CountersOp : Warpfold_Op<"counters"> {

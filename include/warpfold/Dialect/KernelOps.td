@@ -41,6 +41,7 @@ def Warpfold_KernelOp : Warpfold_Op<"kernel",
                                  "bool":$reduces)>];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
+  let hasRegionVerifier = 1;
   let extraClassDeclaration = [{
     unsigned getNumLoops() { return getStaticExtents().size(); }
     unsigned getNumParallelLoops() { return getNumLoops() - getReduces(); }
@@ -84,6 +85,7 @@ def Warpfold_IndexOp : Warpfold_Op<"index", [Pure]> {
   let arguments = (ins AffineMapAttr:$map, Variadic<Index>:$indices);
   let results = (outs Index:$result);
   let assemblyFormat = "custom<Offset>($map, $indices) attr-dict";
+  let hasVerifier = 1;
 }
 
 def Warpfold_ReduceOp : Warpfold_Op<"reduce",

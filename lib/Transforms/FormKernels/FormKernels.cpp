@@ -74,6 +74,7 @@ private:
   void copy(Value source, const TensorBuffer &buffer);
   void formFold(OpResult first);
   void formStored(Operation *op);
+  void preserveOffsets(tensor::InsertSliceOp slice);
   LogicalResult writeBack(ArrayRef<std::pair<BlockArgument, Value>> updates);
 
   func::FuncOp function;
@@ -248,12 +249,31 @@ void Former::formStored(Operation *op) {
   }
 }
 
+/// A slice's offset may be read from an argument that is itself about to be overwritten, such as
+/// the length of a cache. From here on, such an argument is read from a copy.
+void Former::preserveOffsets(tensor::InsertSliceOp slice) {
+  SetVector<Value> behind(llvm::from_range, slice.getOffsets());
+  for (size_t next = 0; next < behind.size(); ++next) {
+    Value value = behind[next];
+    auto argument = dyn_cast<BlockArgument>(value);
+    if (sizes.findOnHost(value) || value.getParentBlock() != &function.front())
+      continue;
+    if (!argument && !buffers.contains(value)) {
+      value.getDefiningOp()->walk([&](Operation *op) { behind.insert_range(op->getOperands()); });
+    } else if (argument && function.getArgAttr(argument.getArgNumber(), kWrittenAttr) &&
+               isa<BlockArgument>(buffers.at(value).memref)) {
+      TensorBuffer preserved = allocateFor(value);
+      copy(value, preserved);
+      buffers[value] = preserved;
+    }
+  }
+}
+
 /// Copies the new contents of memref arguments into place. All are computed into temporaries first,
 /// since one may read another's old contents; fusion then removes each copy that it safely can.
 LogicalResult Former::writeBack(ArrayRef<std::pair<BlockArgument, Value>> updates) {
   struct Copy {
-    BlockArgument argument;
-    TensorBuffer source;
+    TensorBuffer whole, source;
     tensor::InsertSliceOp slice;
   };
   std::vector<Copy> copies;
@@ -262,10 +282,10 @@ LogicalResult Former::writeBack(ArrayRef<std::pair<BlockArgument, Value>> update
     if (whole.isPacked() && whole.strides != rowMajorStrides(whole.shape))
       return emitError(argument.getLoc(),
                        "a strided memref of sub-byte elements cannot be written");
-    auto snapshot = [&, argument = argument](Value tensor, tensor::InsertSliceOp slice) {
+    auto snapshot = [&](Value tensor, tensor::InsertSliceOp slice) {
       auto found = buffers.find(tensor);
       bool isOwn = found != buffers.end() && isa<OpResult>(tensor);
-      copies.push_back({argument, isOwn ? found->second : allocateFor(tensor), slice});
+      copies.push_back({whole, isOwn ? found->second : allocateFor(tensor), slice});
       if (!isOwn)
         copy(tensor, copies.back().source);
     };
@@ -281,14 +301,17 @@ LogicalResult Former::writeBack(ArrayRef<std::pair<BlockArgument, Value>> update
     for (tensor::InsertSliceOp slice : llvm::reverse(slices))
       snapshot(slice.getSource(), slice);
   }
+  for (Copy &update : copies)
+    if (update.slice)
+      preserveOffsets(update.slice);
 
   for (Copy &update : copies) {
-    TensorBuffer whole = buffers.at(update.argument);
+    const TensorBuffer &whole = update.whole;
     auto load = [&](Inliner &inliner, ArrayRef<Index> position) {
       return loadElement(inliner.builder, indices, update.source, position);
     };
     if (!update.slice) {
-      write(update.argument.getLoc(), whole, load);
+      write(whole.memref.getLoc(), whole, load);
       continue;
     }
     Indices position;

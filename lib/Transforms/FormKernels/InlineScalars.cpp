@@ -99,9 +99,22 @@ std::optional<Index> Inliner::raise(Body &body, Value value) {
   return body.raised[value] = index;
 }
 
+/// A broadcast of dynamic size reads at `size == 1 ? 0 : i`, which is `i` wherever `i < size`.
+std::optional<Index> Inliner::raiseBroadcast(Body &body, arith::SelectOp select) {
+  auto compare = select.getCondition().getDefiningOp<arith::CmpIOp>();
+  if (!compare || compare.getPredicate() != arith::CmpIPredicate::eq ||
+      !matchPattern(compare.getRhs(), m_One()) || !matchPattern(select.getTrueValue(), m_Zero()))
+    return std::nullopt;
+  std::optional<Index> size = raise(body, compare.getLhs());
+  std::optional<Index> index = raise(body, select.getFalseValue());
+  return size && index && indices.isInRange(*index, *size) ? index : std::nullopt;
+}
+
 std::optional<Index> Inliner::raiseOp(Body &body, Operation *op) {
   if (auto index = dyn_cast<linalg::IndexOp>(op))
     return body.loops[index.getDim()];
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    return raiseBroadcast(body, select);
   if (!isa<arith::ArithDialect>(op->getDialect()) || op->getNumResults() != 1)
     return std::nullopt;
   Indices operands;

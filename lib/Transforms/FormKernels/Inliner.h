@@ -60,6 +60,7 @@ private:
   mlir::Value computeScalar(Body &body, mlir::OpResult value);
   std::optional<Index> raise(Body &body, mlir::Value value);
   std::optional<Index> raiseOp(Body &body, mlir::Operation *op);
+  std::optional<Index> raiseBroadcast(Body &body, mlir::arith::SelectOp select);
   Index clampValue(mlir::Value index, const Index &limit);
   void inScope(Body &body, mlir::ValueRange from, mlir::ValueRange to, llvm::function_ref<void()>);
 

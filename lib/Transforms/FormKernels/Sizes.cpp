@@ -14,9 +14,13 @@ namespace {
 
 bool isTensor(Type type) { return isa<RankedTensorType>(type); }
 
+bool isLossless(arith::IndexCastOp cast) {
+  return cast.getType().isInteger(64) || cast.getIn().getType().isInteger(64);
+}
+
 LogicalResult dependsOnContents(Operation *op) {
-  return op->emitOpError("depends on the contents of a tensor, but sizes and assertions must "
-                         "follow from the sizes of the arguments and from integer arguments");
+  return op->emitOpError("has a size that depends on a float or on the contents of a tensor; sizes "
+                         "must follow from those of the arguments and from integer arguments");
 }
 
 } // namespace
@@ -63,6 +67,8 @@ Indices Sizes::loopExtentsOf(linalg::LinalgOp op) {
 }
 
 std::optional<Index> Sizes::dimensionOf(Value scalar) {
+  if (auto cast = scalar.getDefiningOp<arith::IndexCastOp>(); cast && isLossless(cast))
+    return dimensionOf(cast.getIn());
   auto dim = scalar.getDefiningOp<tensor::DimOp>();
   std::optional<int64_t> axis = dim ? dim.getConstantIndex() : std::nullopt;
   if (!axis)
@@ -76,11 +82,8 @@ Index Sizes::sizeOf(OpFoldResult size) {
   auto value = cast<Value>(size);
   if (std::optional<Index> dimension = dimensionOf(value))
     return *dimension;
-  Operation *op = value.getDefiningOp();
-  auto isWide = [](Type type) { return type.isIndex() || type.isInteger(64); };
-  if (isa_and_nonnull<arith::IndexCastOp>(op) && isWide(value.getType()) &&
-      isWide(op->getOperand(0).getType()))
-    return sizeOf(op->getOperand(0));
+  if (auto cast = value.getDefiningOp<arith::IndexCastOp>(); cast && isLossless(cast))
+    return sizeOf(cast.getIn());
 
   auto [entry, isNew] = opaqueSizes.try_emplace(value);
   if (isNew) {
@@ -140,24 +143,27 @@ LogicalResult Sizes::unify(Operation *op, const Index &first, const Index &secon
   return success();
 }
 
-LogicalResult Sizes::visitScalar(Operation *op) {
+void Sizes::visitScalar(Operation *op) {
   Location loc = op->getLoc();
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {
     hostValues[dim] =
         getValueOrCreateConstantIndexOp(host, loc, emit(loc, sizeOf(dim.getResult())));
-    return success();
+    return;
   }
   auto operands = llvm::map_to_vector(op->getOperands(), [&](Value v) { return findOnHost(v); });
   auto isInteger = [](Type type) { return type.isIntOrIndex(); };
   if (llvm::is_contained(operands, Value()) || !llvm::all_of(op->getOperandTypes(), isInteger) ||
-      !llvm::all_of(op->getResultTypes(), isInteger))
-    return isa<cf::AssertOp>(op) ? dependsOnContents(op) : success();
+      !llvm::all_of(op->getResultTypes(), isInteger)) {
+    if (isa<cf::AssertOp>(op))
+      emitWarning(loc, "this assertion is not checked, since it depends on a float or on the "
+                       "contents of a tensor");
+    return;
+  }
   if (isa<arith::ArithDialect, cf::ControlFlowDialect>(op->getDialect())) {
     Operation *copy = mlir::clone(host, op, op->getResultTypes(), operands);
     for (auto [original, value] : llvm::zip(op->getResults(), copy->getResults()))
       hostValues[original] = value;
   }
-  return success();
 }
 
 LogicalResult Sizes::visitLinalg(linalg::LinalgOp op) {
@@ -284,8 +290,10 @@ FailureOr<Indices> Sizes::inferShape(Operation *op) {
 LogicalResult Sizes::visit(Operation *op) {
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
     return visitLinalg(linalgOp);
-  if (llvm::none_of(op->getResultTypes(), isTensor))
-    return visitScalar(op);
+  if (llvm::none_of(op->getResultTypes(), isTensor)) {
+    visitScalar(op);
+    return success();
+  }
 
   FailureOr<Indices> shape = inferShape(op);
   if (failed(shape))

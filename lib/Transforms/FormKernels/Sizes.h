@@ -34,7 +34,7 @@ public:
                           const llvm::Twine &message);
 
 private:
-  mlir::LogicalResult visitScalar(mlir::Operation *op);
+  void visitScalar(mlir::Operation *op);
   mlir::LogicalResult visitLinalg(mlir::linalg::LinalgOp op);
   mlir::FailureOr<Indices> inferShape(mlir::Operation *op);
   mlir::FailureOr<Indices> sizesOf(mlir::Operation *op, llvm::ArrayRef<mlir::OpFoldResult> sizes);

@@ -36,16 +36,22 @@ int64_t countWork(Operation *op, bool withNarrowing) {
   return work;
 }
 
-/// The tensors whose elements `op` reads.
+/// The tensors whose elements `op` reads, once for each position at which it may read them.
 SmallVector<Value> sourcesOf(Operation *op) {
   SmallVector<Value> sources;
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
+  llvm::SmallDenseSet<std::pair<Value, AffineMap>> seen;
   op->walk([&](Operation *inner) {
-    for (OpOperand &operand : inner->getOpOperands())
-      if (isa<TensorType>(operand.get().getType()) && !isa<tensor::DimOp>(inner) &&
-          (inner != op || !linalgOp || linalgOp.payloadUsesValueFromOperand(&operand)) &&
-          !llvm::is_contained(sources, operand.get()))
-        sources.push_back(operand.get());
+    for (OpOperand &operand : inner->getOpOperands()) {
+      Value source = operand.get();
+      if (!isa<TensorType>(source.getType()) || isa<tensor::DimOp>(inner))
+        continue;
+      if (inner == linalgOp
+              ? linalgOp.payloadUsesValueFromOperand(&operand) &&
+                    seen.insert({source, linalgOp.getMatchingIndexingMap(&operand)}).second
+              : !inner->hasTrait<OpTrait::Elementwise>() || seen.insert({source, {}}).second)
+        sources.push_back(source);
+    }
   });
   return sources;
 }

@@ -68,6 +68,37 @@ KernelOp tryJoin(IndexValues &indices, KernelOp kernel, unsigned outer, unsigned
   return joined;
 }
 
+/// Maps a guest whose link divides one of its loops, as a group norm does its channels, by taking
+/// that loop as two.
+std::optional<Indices> mapDividedLoop(IndexValues &indices, const Domain &guest, const Domain &host,
+                                      Link link) {
+  for (const Index::Term &term : link.guestOffset.getTerms()) {
+    for (Atom atom : term.atoms) {
+      const IndexAlgebra::Quotient *quotient = indices.asQuotient(atom);
+      size_t loop = quotient ? llvm::find(guest.loops, quotient->numerator) - guest.loops.begin()
+                             : guest.loops.size();
+      if (loop + KernelOp(guest.kernel).getReduces() >= guest.loops.size())
+        continue;
+      Index inner = quotient->denominator, outer = indices.floorDiv(guest.extents[loop], inner);
+      if (outer * inner != guest.extents[loop] || countQuotients(indices, outer) > 0)
+        continue;
+      Domain divided = guest;
+      divided.loops[loop] = indices.addVariable(inner), divided.extents[loop] = inner;
+      divided.loops.insert(&divided.loops[loop], indices.addVariable(outer));
+      divided.extents.insert(&divided.extents[loop], outer);
+      link.guestOffset = indices.substitute(link.guestOffset, guest.loops[loop],
+                                            divided.loops[loop] * inner + divided.loops[loop + 1]);
+      std::optional<Indices> loops = mapLoops(indices, divided, host, link);
+      if (loops) {
+        (*loops)[loop + 1] += (*loops)[loop] * inner;
+        loops->erase(&(*loops)[loop]);
+      }
+      return loops;
+    }
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
 std::optional<Indices> mapLoops(IndexValues &indices, const Domain &guest, const Domain &host,
@@ -81,7 +112,9 @@ std::optional<Indices> mapLoops(IndexValues &indices, const Domain &guest, const
       return std::nullopt;
   }
   std::optional<SmallVector<unsigned>> linked = denseLoopsOf(guest, link.guestOffset);
-  if (!linked || !(link.hostStores || denseLoopsOf(host, link.hostOffset)) ||
+  if (!linked)
+    return mapDividedLoop(indices, guest, host, link);
+  if (!(link.hostStores || denseLoopsOf(host, link.hostOffset)) ||
       productOf(extentsOf(guest, *linked)) != productOf(extentsOf(host, hostLinked)))
     return std::nullopt;
 

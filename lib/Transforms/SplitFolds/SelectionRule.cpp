@@ -29,9 +29,15 @@ bool isLogic(Operation *op) {
 
 /// Whether `value` is the index along the reduction loop, in a type that holds all of it.
 bool isPosition(KernelOp kernel, Value value) {
-  // Forming kernels casts an index op only to a type that it fits.
-  if (auto cast = value.getDefiningOp<arith::IndexCastOp>())
-    value = cast.getIn();
+  // A program that counts a row of dynamic length in 32 bits is taken at its word.
+  int64_t length = kernel.getStaticExtents().back();
+  int64_t last = ShapedType::isDynamic(length) ? INT32_MAX : length - 1;
+  while (isa_and_nonnull<arith::IndexCastOp, arith::IndexCastUIOp, arith::TruncIOp, arith::ExtSIOp>(
+      value.getDefiningOp())) {
+    if (!value.getType().isIndex() && !llvm::isIntN(value.getType().getIntOrFloatBitWidth(), last))
+      return false;
+    value = value.getDefiningOp()->getOperand(0);
+  }
   auto index = value.getDefiningOp<IndexOp>();
   return index && index.getMap().isIdentity() && index.getIndices()[0] == kernel.getLoops().back();
 }
@@ -103,8 +109,8 @@ bool Probe::assignRoles() {
   for (Value leaf : leaves) {
     APInt bit;
     bool isOrdered = llvm::any_of(rule.ops, [&](Operation *op) { return orders(op, leaf); });
-    if (leaf.getType().isInteger(1)) {
-      if (!matchPattern(leaf, m_ConstantInt(&bit)) || isOrdered)
+    if (leaf.getType().isInteger(1) && !isOrdered) {
+      if (!matchPattern(leaf, m_ConstantInt(&bit)))
         return false;
       values[leaf] = static_cast<double>(bit.getZExtValue());
     } else if (llvm::count_if(leaves, [&](Value v) { return classes.isEquivalent(v, leaf); }) > 1) {
@@ -130,12 +136,14 @@ bool Probe::assignRoles() {
     rule.isUnsigned |= isa<arith::MaxUIOp, arith::MinUIOp>(op) || has(ult, ule, ugt, uge);
     anySigned |= isa<arith::MaxSIOp, arith::MinSIOp>(op) || has(slt, sle, sgt, sge);
   }
+  rule.isUnsigned |= rule.key && rule.key.getType().isInteger(1);
   return rule.key && !(rule.isUnsigned && anySigned) &&
          llvm::all_of(accumulators, [&](unsigned number) {
            Value accumulator = fold.getBody()->getArgument(number);
            return llvm::any_of(leaves,
                                [&](Value v) { return classes.isEquivalent(v, accumulator); }) &&
-                  !accumulator.getType().isInteger(1);
+                  (!accumulator.getType().isInteger(1) ||
+                   classes.isEquivalent(accumulator, rule.key));
          });
 }
 
@@ -146,7 +154,9 @@ bool Probe::analyze(ArrayRef<unsigned> numbers) {
   llvm::sort(rule.ops, [&](Operation *a, Operation *b) {
     return a->getBlock() == b->getBlock() ? a->isBeforeInBlock(b) : b->getBlock() == fold.getBody();
   });
-  domain = {0, 1, 2, 3};
+  domain = {0, 1};
+  if (!rule.key.getType().isInteger(1))
+    domain.append({2, 3});
   if (isa<FloatType>(rule.key.getType()))
     domain.append({-0.0, NAN});
   return true;

@@ -1,10 +1,13 @@
 #include "../CleanUp.h"
 #include "Folds.h"
 
+#include "warpfold/Analysis/KernelInfo.h"
 #include "warpfold/Transforms/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -26,6 +29,25 @@ ValueRange createReduce(ImplicitLocOpBuilder &builder, ValueRange elements, Valu
 
 namespace {
 
+/// Sorts the given results into groups that share no accumulator, as an argmin and an argmax do.
+SmallVector<SmallVector<unsigned>> groupResults(ReduceOp fold, ArrayRef<unsigned> numbers) {
+  llvm::EquivalenceClasses<Value> linked;
+  Block *body = fold.getBody();
+  for (Operation &op : body->without_terminator())
+    forEachUse(&op, [&](Value use) {
+      if (!isElement(fold, use))
+        for (Value result : op.getResults())
+          linked.unionSets(use, result);
+    });
+  for (auto [accumulator, next] :
+       llvm::zip(body->getArguments(), body->getTerminator()->getOperands()))
+    linked.unionSets(accumulator, next);
+  llvm::MapVector<Value, SmallVector<unsigned>> groups;
+  for (unsigned number : numbers)
+    groups[linked.getLeaderValue(body->getArgument(number))].push_back(number);
+  return llvm::to_vector(llvm::make_second_range(groups));
+}
+
 void split(ReduceOp fold) {
   ImplicitLocOpBuilder builder(fold.getLoc(), fold);
   SmallVector<Value> replacements(fold.getResults());
@@ -39,14 +61,14 @@ void split(ReduceOp fold) {
       remaining.push_back(result.getResultNumber());
   }
 
-  if (!remaining.empty()) {
-    std::optional<SmallVector<Value>> selected = splitSelection(builder, fold, remaining);
+  for (ArrayRef<unsigned> group : groupResults(fold, remaining)) {
+    std::optional<SmallVector<Value>> selected = splitSelection(builder, fold, group);
     if (!selected) {
       emitRemark(fold.getLoc(), "this body cannot be split into an associative combiner, so one "
                                 "thread folds each output in order");
       return;
     }
-    for (auto [number, value] : llvm::zip(remaining, *selected))
+    for (auto [number, value] : llvm::zip(group, *selected))
       replacements[number] = value;
   }
   fold.replaceAllUsesWith(replacements);
