@@ -1,5 +1,7 @@
 #include "Stages.h"
 
+#include "warpfold/Transforms/Signless.h"
+
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
@@ -200,6 +202,7 @@ Value host::call(ImplicitLocOpBuilder &b, StringRef name, ValueRange operands) {
 
 FailureOr<func::FuncOp> bufferize(ModuleOp module, const Program &program,
                                   std::span<const HostTensor> inputs) {
+  makeIntegersSignless(module);
   auto source = module.lookupSymbol<func::FuncOp>(program.function);
   if (!source || !std::ranges::equal(source.getArgumentTypes(), inputs, accepts) ||
       !std::ranges::equal(source.getResultTypes(), program.results, hasElement))
@@ -216,7 +219,7 @@ FailureOr<func::FuncOp> bufferize(ModuleOp module, const Program &program,
       entry.walk([](linalg::SoftmaxOp op) { return WalkResult(decompose(op)); }).wasInterrupted())
     return failure();
   entry.walk([](scf::IfOp op) {
-    if (op.getNumResults() != 0 && op->getParentOfType<linalg::LinalgOp>())
+    if (op.getNumResults() != 0)
       flatten(op);
   });
   RewritePatternSet patterns(module.getContext());

@@ -384,7 +384,7 @@ LogicalResult Tracker::trackOps(Operation *first) {
     } else if (auto write = dyn_cast<memref::StoreOp>(op)) {
       Value view = write.getMemRef();
       store(view, [&] { return position(view, write.getIndices()); }, slackOf(write.getValue()));
-    } else if (isa<scf::ForOp>(op) && op->getParentOfType<linalg::GenericOp>()) {
+    } else if (isa<scf::ForOp>(op)) {
       if (failed(trackLoop(cast<scf::ForOp>(op))))
         return failure();
     } else if (op->getNumRegions() != 0) {

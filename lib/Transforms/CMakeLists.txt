@@ -1,5 +1,5 @@
 target_sources(Warpfold PRIVATE
-  CleanUp.cpp Memrefs.cpp Normalize.cpp Supported.cpp
+  CleanUp.cpp Memrefs.cpp Normalize.cpp Scalars.cpp Signless.cpp Supported.cpp
   FormKernels/TensorBuffer.cpp FormKernels/InlineScalars.cpp FormKernels/Inliner.cpp
   FormKernels/FormKernels.cpp FormKernels/Sizes.cpp FormKernels/Stored.cpp
   SplitFolds/Selection.cpp SplitFolds/SelectionRule.cpp SplitFolds/SplitFolds.cpp SplitFolds/Update.cpp

@@ -1,16 +1,16 @@
 #include "Memrefs.h"
+#include "Scalars.h"
 #include "Supported.h"
 
 #include "warpfold/Dialect/Dialect.h"
 #include "warpfold/Transforms/Passes.h"
+#include "warpfold/Transforms/Signless.h"
 
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -97,69 +97,6 @@ LogicalResult decomposeSoftmax(func::FuncOp function) {
   return success();
 }
 
-/// Upstream's expansion spells a division with selects, which hides it from the index analysis.
-Value expand(OpBuilder &builder, Operation *op, AffineExpr expr, unsigned numDims) {
-  Location loc = op->getLoc();
-  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
-    return arith::ConstantIndexOp::create(builder, loc, constant.getValue());
-  if (auto dim = dyn_cast<AffineDimExpr>(expr))
-    return op->getOperand(dim.getPosition());
-  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
-    return op->getOperand(numDims + symbol.getPosition());
-  Value a = expand(builder, op, cast<AffineBinaryOpExpr>(expr).getLHS(), numDims);
-  Value b = expand(builder, op, cast<AffineBinaryOpExpr>(expr).getRHS(), numDims);
-  if (expr.getKind() == AffineExprKind::Add)
-    return arith::AddIOp::create(builder, loc, a, b);
-  if (expr.getKind() == AffineExprKind::Mul)
-    return arith::MulIOp::create(builder, loc, a, b);
-  if (expr.getKind() == AffineExprKind::CeilDiv)
-    return arith::CeilDivSIOp::create(builder, loc, a, b);
-  Value quotient = arith::FloorDivSIOp::create(builder, loc, a, b);
-  if (expr.getKind() == AffineExprKind::FloorDiv)
-    return quotient;
-  return arith::SubIOp::create(builder, loc, a, arith::MulIOp::create(builder, loc, quotient, b));
-}
-
-/// Leaves one spelling of index arithmetic for the later passes.
-void expandAffineOps(func::FuncOp function) {
-  SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) {
-    if (isa<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp>(op))
-      ops.push_back(op);
-  });
-  IRRewriter rewriter(function.getContext());
-  for (Operation *op : ops) {
-    rewriter.setInsertionPoint(op);
-    AffineMap map = op->getAttrOfType<AffineMapAttr>("map").getValue();
-    Value result;
-    for (AffineExpr expr : map.getResults()) {
-      Value value = expand(rewriter, op, expr, map.getNumDims());
-      if (!result)
-        result = value;
-      else if (isa<affine::AffineMinOp>(op))
-        result = arith::MinSIOp::create(rewriter, op->getLoc(), result, value);
-      else
-        result = arith::MaxSIOp::create(rewriter, op->getLoc(), result, value);
-    }
-    rewriter.replaceOp(op, result);
-  }
-}
-
-/// Front ends work out sizes in floats and pass them around in small tensors. The host can follow
-/// neither, so whatever folds to plain integers must do so here.
-void foldScalars(func::FuncOp function) {
-  SmallVector<Operation *> scalars;
-  for (Operation &op : function.front())
-    if (op.getNumResults() == 1 && op.getNumRegions() == 0 &&
-        !isa<ShapedType>(op.getResult(0).getType()))
-      scalars.push_back(&op);
-  RewritePatternSet patterns(function.getContext());
-  tensor::FromElementsOp::getCanonicalizationPatterns(patterns, function.getContext());
-  (void)applyOpPatternsGreedily(
-      scalars, std::move(patterns),
-      GreedyRewriteConfig().setStrictness(GreedyRewriteStrictness::ExistingAndNewOps));
-}
-
 struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
   using Base::Base;
 
@@ -168,13 +105,16 @@ struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
     if (!chosen)
       return failure();
     if (!hasKernels(chosen)) {
+      for (Type type : chosen.getResultTypes())
+        if (getElementTypeOrSelf(type).isUnsignedInteger())
+          emitWarning(chosen.getLoc()) << type << " is returned as signed, with the same bits";
+      makeIntegersSignless(module);
       if (failed(inlineCalls(chosen)) || failed(checkSignature(chosen)) ||
           failed(liftMemrefsToTensors(chosen)) || failed(decomposeSoftmax(chosen)))
         return failure();
-      expandAffineOps(chosen);
+      simplifyScalars(chosen);
       if (failed(checkNormalized(chosen)))
         return failure();
-      foldScalars(chosen);
       IRRewriter rewriter(&getContext());
       (void)runRegionDCE(rewriter, chosen.getBody());
     }

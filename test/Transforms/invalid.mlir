@@ -219,3 +219,10 @@ func.func @strided_bits(%x: memref<4xi1, strided<[2]>>, %value: i1) {
   linalg.fill ins(%value : i1) outs(%x : memref<4xi1, strided<[2]>>)
   return
 }
+
+// -----
+
+// expected-warning @+1 {{'tensor<4xui8>' is returned as signed, with the same bits}}
+func.func @unsigned_result(%x: tensor<4xui8>) -> tensor<4xui8> {
+  return %x : tensor<4xui8>
+}

@@ -80,3 +80,41 @@ func.func @shape_tensor(%m: index, %n: index) -> index {
   %0 = tensor.extract %shape[%c1] : tensor<2xindex>
   return %0 : index
 }
+
+// -----
+
+// CHECK-LABEL: @flat_position
+// CHECK:       %[[ROW:.*]] = arith.muli %arg0, %c9
+// CHECK:       arith.addi %[[ROW]], %arg1
+func.func @flat_position(%i: index, %j: index) -> index {
+  %0 = affine.linearize_index [%i, %j] by (5, 9) : index
+  return %0 : index
+}
+
+// -----
+
+// CHECK-LABEL: @branch_in_a_reduction
+// CHECK-NOT:   scf.if
+// CHECK:       arith.select %arg2
+func.func @branch_in_a_reduction(%x: tensor<8xf32>, %start: tensor<f32>, %keep: i1) -> tensor<f32> {
+  %0 = linalg.reduce ins(%x : tensor<8xf32>) outs(%start : tensor<f32>) dimensions = [0]
+    (%in: f32, %sum: f32) {
+      %1 = scf.if %keep -> f32 {
+        %2 = arith.addf %in, %sum : f32
+        scf.yield %2 : f32
+      } else {
+        scf.yield %sum : f32
+      }
+      linalg.yield %1 : f32
+    }
+  return %0 : tensor<f32>
+}
+
+// -----
+
+// CHECK-LABEL: @unsigned(%arg0: tensor<4xi8>)
+// CHECK-NEXT:  return %arg0
+func.func @unsigned(%x: tensor<4xui8>) -> tensor<4xi8> {
+  %0 = builtin.unrealized_conversion_cast %x : tensor<4xui8> to tensor<4xi8>
+  return %0 : tensor<4xi8>
+}

@@ -51,6 +51,35 @@ func.func @filtered_product(%x: tensor<8xi32>, %start: tensor<i32>, %keep: i1) -
   return %0 : tensor<i32>
 }
 
+// The low bits of a wider sum are the sum of the low bits.
+// CHECK-LABEL: @wider_integers
+// CHECK:       warpfold.reduce (%{{.*}} : i8)
+func.func @wider_integers(%x: tensor<8xi32>, %start: tensor<i8>) -> tensor<i8> {
+  %0 = linalg.reduce ins(%x : tensor<8xi32>) outs(%start : tensor<i8>) dimensions = [0]
+    (%in: i32, %sum: i8) {
+      %1 = arith.extsi %sum : i8 to i32
+      %2 = arith.addi %1, %in : i32
+      %3 = arith.trunci %2 : i32 to i8
+      linalg.yield %3 : i8
+    }
+  return %0 : tensor<i8>
+}
+
+// The same does not hold for a maximum.
+// CHECK-LABEL: @wider_maximum
+// CHECK:       warpfold.reduce in_order
+func.func @wider_maximum(%x: tensor<8xi32>, %start: tensor<i8>) -> tensor<i8> {
+  // expected-remark @+1 {{cannot be split into an associative combiner}}
+  %0 = linalg.reduce ins(%x : tensor<8xi32>) outs(%start : tensor<i8>) dimensions = [0]
+    (%in: i32, %best: i8) {
+      %1 = arith.extsi %best : i8 to i32
+      %2 = arith.maxsi %1, %in : i32
+      %3 = arith.trunci %2 : i32 to i8
+      linalg.yield %3 : i8
+    }
+  return %0 : tensor<i8>
+}
+
 // torch-mlir's argmax.
 // CHECK-LABEL: @argmax_by_maximum
 // CHECK:       warpfold.reduce

@@ -23,6 +23,17 @@ LogicalResult dependsOnContents(Operation *op) {
                          "must follow from those of the arguments and from integer arguments");
 }
 
+std::optional<SmallVector<OpFoldResult>> resultSizesOf(tensor::ReshapeOp reshape) {
+  auto type = cast<RankedTensorType>(reshape.getType());
+  if (type.hasStaticShape())
+    return getAsIndexOpFoldResult(reshape.getContext(), type.getShape());
+  if (auto elements = reshape.getShape().getDefiningOp<tensor::FromElementsOp>())
+    return getAsOpFoldResult(elements.getElements());
+  if (DenseIntElementsAttr constant; matchPattern(reshape.getShape(), m_Constant(&constant)))
+    return SmallVector<OpFoldResult>(constant.getValues<Attribute>());
+  return std::nullopt;
+}
+
 } // namespace
 
 SmallVector<unsigned> keptAxes(Operation *slice) {
@@ -244,12 +255,10 @@ FailureOr<Indices> Sizes::inferShape(Operation *op) {
     return shape;
   }
   if (auto reshape = dyn_cast<tensor::ReshapeOp>(op)) {
-    auto elements = reshape.getShape().getDefiningOp<tensor::FromElementsOp>();
-    if (!type.hasStaticShape() && !elements)
+    std::optional<SmallVector<OpFoldResult>> sizes = resultSizesOf(reshape);
+    if (!sizes)
       return dependsOnContents(op);
-    FailureOr<Indices> shape = type.hasStaticShape()
-                                   ? Indices(type.getShape().begin(), type.getShape().end())
-                                   : sizesOf(op, getAsOpFoldResult(elements.getElements()));
+    FailureOr<Indices> shape = sizesOf(op, *sizes);
     if (failed(shape) ||
         failed(unify(op, productOf(*shape), productOf(shapeOf(reshape.getSource())))))
       return failure();

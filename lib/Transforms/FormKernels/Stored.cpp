@@ -13,6 +13,13 @@ constexpr double kTypicalExtent = 64;
 constexpr double kReuseToStore = 32;
 /// The most scalar ops evaluated again for each user, and the most inlined into a single user.
 constexpr int64_t kMaxRepeatedOps = 24, kMaxInlinedOps = 96;
+/// An index may grow several times over with each reshape that it passes through.
+constexpr int64_t kMaxReshapes = 6;
+
+bool isReshape(Operation *op) {
+  return isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+                         tensor::ReshapeOp>(op);
+}
 
 double estimate(ArrayRef<Index> shape) {
   double product = 1;
@@ -66,6 +73,8 @@ struct Facts {
   double reductionPoints = 0, reductionLength = 1;
   /// What evaluating it costs: scalar ops, and loads of tensors as large as itself.
   int64_t work = 0, loads = 1;
+  /// The most runs of reshapes between it and a tensor in memory.
+  int64_t reshapes = 0;
 };
 
 class Chooser {
@@ -139,10 +148,13 @@ private:
       own.work = ownWork, own.loads = 0;
       for (Value source : sourcesOf(op)) {
         own.work += facts[source].work;
+        own.reshapes =
+            std::max(own.reshapes, facts[source].reshapes +
+                                       (!isReshape(op) && isReshape(source.getDefiningOp())));
         own.loads += facts[source].elements >= own.elements ? facts[source].loads : 0;
       }
       bool isRepeated = own.readers > 1 && (own.loads > 1 || own.work > kMaxRepeatedOps);
-      if (ownWork > 0 && (isRepeated || own.work > kMaxInlinedOps))
+      if ((ownWork > 0 && (isRepeated || own.work > kMaxInlinedOps)) || own.reshapes > kMaxReshapes)
         stored.insert(result);
       else
         facts[result] = own;
@@ -167,8 +179,7 @@ SmallVector<unsigned> foldedLoopsOf(Value result) {
 }
 
 Value lookThroughReshapes(Value tensor) {
-  while (isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-                         tensor::ReshapeOp>(tensor.getDefiningOp()))
+  while (isReshape(tensor.getDefiningOp()))
     tensor = tensor.getDefiningOp()->getOperand(0);
   return tensor;
 }

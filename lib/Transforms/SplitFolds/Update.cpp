@@ -1,6 +1,7 @@
 #include "Folds.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -30,6 +31,10 @@ std::optional<Kind> kindOf(Operation *op) {
       .Default(std::nullopt);
 }
 
+bool isIntegerResize(Operation *op) {
+  return isa<arith::ExtSIOp, arith::ExtUIOp, arith::TruncIOp>(op);
+}
+
 /// Rewrites the new value of an accumulator as `accumulator <kind> element`.
 class UpdateSplitter {
 public:
@@ -48,6 +53,10 @@ public:
     if (isa<FloatType>(type))
       widenTo(builder.getF32Type());
     if (!matches(next) || !kind)
+      return {};
+    // Only for these do the low bits of the result follow from the low bits of the operands.
+    if (resizesIntegers &&
+        !llvm::is_contained({Kind::addi, Kind::muli, Kind::andi, Kind::ori, Kind::xori}, *kind))
       return {};
 
     Value total =
@@ -84,8 +93,11 @@ private:
     if (auto select = dyn_cast<arith::SelectOp>(op))
       return isElement(fold, select.getCondition()) && matches(select.getTrueValue()) &&
              matches(select.getFalseValue());
-    if (isa<arith::ExtFOp, arith::TruncFOp>(op)) {
-      widenTo(value.getType());
+    if (isa<arith::ExtFOp, arith::TruncFOp>(op) || isIntegerResize(op)) {
+      if (isIntegerResize(op))
+        resizesIntegers = true;
+      else
+        widenTo(value.getType());
       return value.getType().getIntOrFloatBitWidth() >=
                  accumulator.getType().getIntOrFloatBitWidth() &&
              matches(op->getOperand(0));
@@ -105,7 +117,7 @@ private:
     if (Value known = elements.lookup(value))
       return known;
     Operation *op = value.getDefiningOp();
-    if (isa<arith::ExtFOp, arith::TruncFOp>(op))
+    if (isa<arith::ExtFOp, arith::TruncFOp>(op) || isIntegerResize(op))
       return elementOf(op->getOperand(0));
     if (auto select = dyn_cast<arith::SelectOp>(op)) {
       Value chosen = elementOf(select.getTrueValue()), other = elementOf(select.getFalseValue());
@@ -144,7 +156,7 @@ private:
     if (value.getType() == to)
       return value;
     if (!isa<FloatType>(to))
-      return arith::IndexCastOp::create(builder, to, value);
+      return getValueOrCreateCastToIndexLike(builder, builder.getLoc(), to, value);
     if (to.getIntOrFloatBitWidth() > value.getType().getIntOrFloatBitWidth())
       return arith::ExtFOp::create(builder, to, value);
     return arith::TruncFOp::create(builder, to, value);
@@ -173,6 +185,7 @@ private:
   /// The type that the reduction is computed in.
   Type type;
   std::optional<Kind> kind;
+  bool resizesIntegers = false;
   Value identityValue;
   DenseSet<Value> matched;
   DenseMap<Value, Value> elements;

@@ -211,3 +211,11 @@ func.func @outputs_folded_differently(%x: tensor<30x70xi32>, %rows: tensor<30xi3
   } -> (tensor<30x70xi32>, tensor<30xi32>, tensor<70xi32>)
   return %y#0, %y#1, %y#2 : tensor<30x70xi32>, tensor<30xi32>, tensor<70xi32>
 }
+
+func.func @unsigned_argument(%x: tensor<6x100xui8>) -> tensor<6xi32> {
+  %bits = builtin.unrealized_conversion_cast %x : tensor<6x100xui8> to tensor<6x100xi8>
+  %wide = arith.extui %bits : tensor<6x100xi8> to tensor<6x100xi32>
+  %zeros = arith.constant dense<0> : tensor<6xi32>
+  %y = linalg.reduce { arith.addi } ins(%wide : tensor<6x100xi32>) outs(%zeros : tensor<6xi32>) dimensions = [1]
+  return %y : tensor<6xi32>
+}
