@@ -70,23 +70,27 @@ LogicalResult verifyKernelOp(Operation *op) {
   return success();
 }
 
-/// A reduction starts before its sweep, and a combiner also runs after it, on partial results.
+/// A reduction starts before its sweep. A combiner also runs after it, on partial results that have
+/// moved between threads, so it can know of no loop.
 LogicalResult verifyReductionScopes(KernelOp kernel) {
-  DenseSet<Value> swept{kernel.getLoops().back()};
-  auto isSwept = [&](Value value) { return swept.contains(value); };
+  DenseSet<Value> swept{kernel.getLoops().back()}, varying(llvm::from_range, kernel.getLoops());
   for (Operation &op : *kernel.getBody()) {
     auto reduce = dyn_cast<ReduceOp>(op);
-    bool varies = false;
+    bool isSwept = false, varies = false;
     op.walk([&](Operation *inner) {
-      varies |= inner != reduce && llvm::any_of(inner->getOperands(), isSwept);
+      for (Value operand : inner == reduce ? ValueRange() : inner->getOperands())
+        isSwept |= swept.contains(operand), varies |= varying.contains(operand);
+      varies |= isa<LoadOp>(inner);
     });
-    if (reduce && llvm::any_of(reduce.getInits(), isSwept))
+    if (reduce && llvm::any_of(reduce.getInits(), [&](Value v) { return swept.contains(v); }))
       return op.emitOpError("starts from a value that varies along the reduction loop");
     if (reduce && varies && !reduce.getInOrder())
-      return op.emitOpError("has a combiner that captures a value which varies along the "
-                            "reduction loop; pass it as an element");
-    if (varies && !reduce)
+      return op.emitOpError("has a combiner that depends on a loop or on memory; pass such a "
+                            "value as an element");
+    if (isSwept && !reduce)
       swept.insert_range(op.getResults());
+    if (varies || reduce)
+      varying.insert_range(op.getResults());
   }
   return success();
 }

@@ -66,7 +66,8 @@ void expandDelinearize(RewriterBase &rewriter, affine::AffineDelinearizeIndexOp 
 void expandLinearize(RewriterBase &rewriter, affine::AffineLinearizeIndexOp op) {
   Location loc = op.getLoc();
   Value flat = op.getMultiIndex().front();
-  for (auto [coordinate, extent] : llvm::drop_begin(llvm::zip(op.getMultiIndex(), op.getPaddedBasis()))) {
+  for (auto [coordinate, extent] :
+       llvm::drop_begin(llvm::zip(op.getMultiIndex(), op.getPaddedBasis()))) {
     flat = arith::MulIOp::create(rewriter, loc, flat,
                                  getValueOrCreateConstantIndexOp(rewriter, loc, extent));
     flat = arith::AddIOp::create(rewriter, loc, flat, coordinate);

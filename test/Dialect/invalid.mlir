@@ -216,7 +216,7 @@ func.func @f(%x: memref<4xf32>) {
 func.func @f(%x: memref<4xf32>, %v: f32) {
   warpfold.kernel () reduce (%k < 4) {
     %e = warpfold.load %x[%k] : memref<4xf32> -> f32
-    // expected-error @+1 {{captures a value which varies along the reduction loop}}
+    // expected-error @+1 {{has a combiner that depends on a loop or on memory}}
     %r = warpfold.reduce (%e : f32) from (%v : f32) {
     ^bb0(%a: f32, %b: f32):
       warpfold.yield %e : f32
