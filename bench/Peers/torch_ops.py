@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 import torch.nn.functional as F
-from peer_method import Case, Input
+from peer_method import SAMPLES, Case, Input, Timing, rotation, wall_seconds
 
 Function = Callable[..., Any]
 
@@ -84,6 +84,38 @@ def check(actual: Any, expected: Any) -> None:
     error = float((actual.to(expected.dtype) - expected).norm() / expected.norm())
     if not error <= max(8 * torch.finfo(actual.dtype).eps, 1e-3):
         raise ValueError(f"the result differs from the reference by {error:.2g} of its norm")
+
+
+def time_graph(function: Function, inputs: list[Any], cold: list[bool]) -> Timing:
+    """Replays calls from a CUDA graph, rotating through copies of the cold inputs."""
+    pairs = list(zip(inputs, cold, strict=True))
+    count, calls = rotation(sum(tensor.nbytes for tensor, is_cold in pairs if is_cold))
+    copies = [[t.clone() if is_cold else t for t, is_cold in pairs] for _ in range(count)]
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for call in range(calls):
+            function(*copies[call % count])
+    device, host = [], []
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    for _ in range(SAMPLES):
+        graph.replay()
+        start.record()
+        host.append(wall_seconds(graph.replay) / calls)
+        end.record()
+        end.synchronize()
+        device.append(start.elapsed_time(end) / 1e3 / calls)
+    total_bytes = function(*inputs).nbytes + sum(tensor.nbytes for tensor in inputs)
+    return Timing(device, host, calls, total_bytes)
+
+
+def release_memory() -> bool:
+    """Leaves the GPU's memory to the other workers. False if a fault has cost the context."""
+    try:
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()
+    except RuntimeError:
+        return False
+    return True
 
 
 def widened(tensor: Any) -> Any:

@@ -24,7 +24,6 @@ from peer_method import (
     Timing,
     describe_cases,
     parse_case,
-    rotation,
     wall_seconds,
 )
 from peer_worker import Worker
@@ -94,37 +93,14 @@ class Bench:
         inputs = [self.ops.make_input(spec, self.device) for spec in case.inputs]
         result = function(*inputs)
         self.ops.check(result, plain(*map(self.ops.widened, inputs)))
-        total_bytes = result.nbytes + sum(tensor.nbytes for tensor in inputs)
         if self.device != "cuda":
+            total_bytes = result.nbytes + sum(tensor.nbytes for tensor in inputs)
             seconds = [wall_seconds(lambda: function(*inputs)) for _ in range(SAMPLES)]
             return Timing(seconds, seconds, 1, total_bytes)
-
-        pairs = list(zip(inputs, case.inputs, strict=True))
-        count, calls = rotation(sum(tensor.nbytes for tensor, spec in pairs if spec.cold))
-        copies = [[t.clone() if spec.cold else t for t, spec in pairs] for _ in range(count)]
-        graph = self.torch.cuda.CUDAGraph()
-        with self.torch.cuda.graph(graph):
-            for call in range(calls):
-                function(*copies[call % count])
-        device, host = [], []
-        start, end = (self.torch.cuda.Event(enable_timing=True) for _ in range(2))
-        for _ in range(SAMPLES):
-            graph.replay()
-            start.record()
-            host.append(wall_seconds(graph.replay) / calls)
-            end.record()
-            end.synchronize()
-            device.append(start.elapsed_time(end) / 1e3 / calls)
-        return Timing(device, host, calls, total_bytes)
+        return self.ops.time_graph(function, inputs, [spec.cold for spec in case.inputs])
 
     def tidy(self) -> bool:
-        """Leaves the GPU's memory to the other workers. False if a fault has cost the context."""
-        try:
-            self.synchronize()
-            self.torch.cuda.empty_cache()
-        except RuntimeError:
-            return False
-        return True
+        return self.device != "cuda" or self.ops.release_memory()
 
     def synchronize(self) -> None:
         if self.device == "cuda":

@@ -1,5 +1,8 @@
 #include "Steps.h"
 
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
@@ -7,6 +10,27 @@
 using namespace llvm;
 
 namespace warpfold {
+namespace {
+
+/// InstCombine turns a field of a loaded word into an element of a vector such as <32 x i4>, which
+/// the back ends can only take apart on the stack. This turns it back.
+void cutFieldsFromWords(Function &function) {
+  using namespace PatternMatch;
+  for (Instruction &field : make_early_inc_range(instructions(function))) {
+    Value *words = nullptr;
+    uint64_t place = 0, bits = field.getType()->getScalarSizeInBits();
+    if (bits >= 8 ||
+        !match(&field, m_ExtractElt(m_BitCast(m_Value(words)), m_ConstantInt(place))) ||
+        !words->getType()->isVectorTy() || !words->getType()->isIntOrIntVectorTy(32))
+      continue;
+    IRBuilder<> b(&field);
+    Value *word = b.CreateExtractElement(words, place * bits / 32);
+    field.replaceAllUsesWith(b.CreateTrunc(b.CreateLShr(word, place * bits % 32), field.getType()));
+    field.eraseFromParent();
+  }
+}
+
+} // namespace
 
 void configureOptimizer() {
   // Sinking would move a load that was issued early down to its use.
@@ -38,6 +62,8 @@ void optimize(Module &module, TargetMachine &machine, const Target &target) {
   for (Function &function : module)
     formDotProducts(function, target);
   run("function(invalidate<all>,instcombine<no-verify-fixpoint>,simplifycfg)");
+  for (Function &function : module)
+    cutFieldsFromWords(function);
   // This finds that kernels need none of the runtime's hidden arguments.
   if (target.vendor == Vendor::Amd)
     run("amdgpu-attributor");

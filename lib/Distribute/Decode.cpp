@@ -6,6 +6,8 @@
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace warpfold {
@@ -73,16 +75,13 @@ Value throughExponent(CodeBuilder &code, const Field &field, FloatType half) {
   return code.make<arith::SubFOp>(rest, part(power));
 }
 
-/// Entry `entry` of the table that `load` reads, converted to `half`, as a word.
+/// Entry `entry` of the table that `load` reads, converted to `half`, as a word. Even a constant
+/// table is loaded, because ptxas would set up a register anew for each use of a constant.
 Value tableEntry(CodeBuilder &code, LoadOp load, int64_t entry, FloatType half) {
-  auto constant = load.getBuffer().getDefiningOp<ConstantOp>();
   int64_t bytes = bitsOf(load) / 8;
-  Value value;
-  if (auto dense = constant ? dyn_cast<DenseElementsAttr>(constant.getValue()) : nullptr)
-    value = code.constant(dense.getValues<FloatAttr>()[entry]);
-  else
-    value = code.load(load.getType(), code.address(code.parameter(load.getBuffer()), entry, bytes),
-                      bytes);
+  Value value =
+      code.load(load.getType(), code.address(code.parameter(load.getBuffer()), entry, bytes),
+                std::gcd(entry * bytes, alignmentOf(load.getBuffer())));
   if (value.getType() != half)
     value = code.make<arith::TruncFOp>(half, value);
   return code.toWords(value)[0];
@@ -286,20 +285,22 @@ Value Evaluator::lookUpPair(Value value, const Site &a, const Site &b, FloatType
   int64_t last = cast<MemRefType>(load.getBuffer().getType()).getNumElements() - 1;
   auto tableWord = [&](int64_t first, int64_t byte) {
     return tableWords.get({load.getOperation(), first + byte}, [&] {
-      Value word = code.word(0);
-      for (int64_t next = 0; next < 4; ++next) {
-        Value entry = tableEntry(code, load, std::min(first + next, last), half);
-        word = code.make<arith::OrIOp>(
-            word, shiftBy(code, mask(code, entry, 0xff << 8 * byte), 8 * (next - byte)));
-      }
-      return word;
+      auto twoEntries = [&](int64_t entry) {
+        Value lower = tableEntry(code, load, std::min(entry, last), half);
+        Value upper = tableEntry(code, load, std::min(entry + 1, last), half);
+        return code.make<arith::OrIOp>(lower, shiftBy(code, upper, 16));
+      };
+      Value lower = twoEntries(first);
+      return pickBytes(code, lower, twoEntries(first + 2), 0x6420 + 0x1111 * byte);
     });
   };
   auto fourBytes = [&](const Field &field, int64_t byte) {
     int64_t start = field.shift / 16 * 16;
     Value inHalf = shiftBy(code, mask(code, field.word, 0x77777777), -start);
-    Value whichHalf = maskAndFlip(code, shiftBy(code, field.word, -1 - start), code.word(0x4444),
-                                  code.word(0x3210));
+    Value whichHalf = shiftBy(code,
+                              maskAndFlip(code, shiftBy(code, field.word, -1),
+                                          code.word(0x44444444), code.word(0x32103210)),
+                              -start);
     auto pickFrom = [&](int64_t first) {
       Value words[] = {tableWord(first, byte), tableWord(first + 4, byte)};
       return code.make<PickBytesOp>(code.getI32Type(), words[0], words[1], inHalf);
@@ -363,9 +364,9 @@ Value Evaluator::pairAt(Value value, const Site &a, const Site &b, FloatType hal
       return pairAt(op->getOperand(0), a, b, half);
     if (Value pair = convertIntegerPair(value, a, b, half))
       return pair;
-    if (Value pair = convertFloatPair(value, a, b, half))
-      return pair;
     if (Value pair = lookUpPair(value, a, b, half))
+      return pair;
+    if (Value pair = convertFloatPair(value, a, b, half))
       return pair;
     if (value.getType() == half && isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op)) {
       auto operands =

@@ -58,7 +58,7 @@ def small_float(codes, exponent_bits, mantissa_bits):
 
 
 def words_of(codes, order=range(8)):
-    """Packs each 8 codes of the last axis into a word, from the low bits, taking them in `order`."""
+    """Packs each 8 codes of the last axis into a word, from the low bits and in `order`."""
     eights = codes.reshape(len(codes), -1, 8)[:, :, list(order)]
     return (eights << 4 * np.arange(8)).sum(-1).astype(np.uint32).view(np.int32)
 
