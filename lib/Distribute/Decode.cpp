@@ -58,6 +58,13 @@ int64_t bitsOfPower(CodeBuilder &code, int64_t power, FloatType type) {
                                   .getZExtValue());
 }
 
+/// Whether `value` is a converted integer, perhaps with a zero point taken away.
+bool isConverted(Value value) {
+  if (auto subtract = value.getDefiningOp<arith::SubFOp>())
+    value = subtract.getLhs();
+  return isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(value.getDefiningOp());
+}
+
 constexpr int64_t kBothHalves = 0x10001;
 
 /// Converts two signed fields that are one bit too long for the mantissa, as int8 is for bf16. In
@@ -198,9 +205,38 @@ Value Evaluator::convertInteger(Operation *op, const Site &site) {
       type.getWidth() == 16 || type.isF32()
           ? convertedFieldAt(op->getOperand(0), isa<arith::SIToFPOp>(op), site, bias)
           : std::nullopt;
+  // The field 16 bits away is converted too, and whoever needs it finds it there.
+  if (field && type.getWidth() == 16 && field->shift % 16 + field->bits <= 16)
+    if (Value pair = throughMantissa({field->word, field->shift % 16, field->bits, field->isSigned},
+                                     bias, VectorType::get(2, type)))
+      return code.make<vector::ExtractOp>(pair, field->shift / 16);
   // The f32 is exact, so narrowing it rounds once, as the op does.
   Value wide = field ? throughMantissa(*field, bias, code.getF32Type()) : Value();
   return wide ? convertExactly(wide, type) : Value();
+}
+
+Value Evaluator::decodeScalar(Operation *op, const Site &site) {
+  if (isa<arith::SIToFPOp, arith::UIToFPOp>(op))
+    return convertInteger(op, site);
+  if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp>(op) || bitsOf(op->getResult(0)) != 16 ||
+      op->getBlock() != info.kernel.getBody() || info.reductionLoop < 0)
+    return {};
+  // A scale or zero point that a whole word shares is applied to both of a converted pair at once.
+  for (int side : {0, 1}) {
+    Value shared = op->getOperand(1 - side);
+    if (!isConverted(op->getOperand(side)) || info.constantRunOf(shared) < 8)
+      continue;
+    auto half = valueAt(op->getOperand(side), site).getDefiningOp<vector::ExtractOp>();
+    if (!half)
+      continue;
+    Type type = half.getSource().getType();
+    Value operands[2];
+    operands[side] = half.getSource();
+    operands[1 - side] = code.make<vector::BroadcastOp>(type, valueAt(shared, site));
+    return code.make<vector::ExtractOp>(code.share(mlir::clone(code, op, type, operands)),
+                                        half.getStaticPosition()[0]);
+  }
+  return {};
 }
 
 /// Brings two fields of one width into one word, 16 bits apart.

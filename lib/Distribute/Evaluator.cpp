@@ -96,9 +96,8 @@ Value Evaluator::compute(OpResult value, const Site &site) {
     Type narrow = info.indices.isInRange(index, INT32_MAX) ? code.offsetType : code.getI64Type();
     return code.resize(code.emit(index, narrow), value.getType());
   }
-  if (Value converted =
-          isa<arith::SIToFPOp, arith::UIToFPOp>(op) ? convertInteger(op, site) : Value())
-    return converted;
+  if (Value decoded = decodeScalar(op, site))
+    return decoded;
 
   bool mayRound = isa<math::ExpOp, arith::DivFOp>(op) && op->getBlock() == info.kernel.getBody() &&
                   info.isSwept(op) &&

@@ -68,6 +68,8 @@ private:
   std::optional<Field> fieldAt(mlir::Value value, const Site &site);
   std::optional<Field> convertedFieldAt(mlir::Value integer, bool isSigned, const Site &site,
                                         int64_t &bias);
+  /// Null unless `op` is a step of decoding that has a quicker form.
+  mlir::Value decodeScalar(mlir::Operation *op, const Site &site);
   mlir::Value convertInteger(mlir::Operation *op, const Site &site);
   mlir::Value convertIntegerPair(mlir::Value value, const Site &a, const Site &b,
                                  mlir::FloatType half);

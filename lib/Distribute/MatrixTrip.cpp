@@ -8,6 +8,12 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
+bool isSmallInteger(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(op) &&
+         isWithin(op->getOperand(0), isa<arith::SIToFPOp>(op), 256);
+}
+
 /// Emits one trip of one contraction.
 class MatrixTrip {
 public:
@@ -111,7 +117,10 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
                                                                   cast<FloatType>(input))),
                            0);
     // Past the end of the reduction both operands are zeroed, since zero times infinity is NaN.
-    for (int64_t first = 0, end = 0; first < perWord; first = end) {
+    // Weights that are always finite need not be.
+    bool isSpared = isSmallInteger(operand) &&
+                    !isSmallInteger(&layout == &plan.lhs ? contraction.rhs : contraction.lhs);
+    for (int64_t first = 0, end = 0; first < perWord && !isSpared; first = end) {
       Value valid = own[first][depthLoop]->valid;
       while (end < perWord && own[end][depthLoop]->valid == valid)
         ++end;

@@ -159,17 +159,26 @@ FORMATS = [
 ]
 
 
-@pytest.mark.parametrize("forced", [False, True], ids=["default", "matrix"])
+# The second has a last tile that reaches past the end of K.
+SCHEDULES = {
+    "default": None,
+    "matrix": "warps = [1, 1, 3], matrix = [1, 0]",
+    "transposed": "matrix = [0, 1]",
+    "scalar": "lanes = [1, 8, 4]",
+}
+
+
+@pytest.mark.parametrize("schedule", SCHEDULES.values(), ids=SCHEDULES)
 @pytest.mark.parametrize("form", FORMATS, ids=lambda form: "-".join(map(str, form[:3])))
-def test_quantized(run_with, whole, form, forced):
+def test_quantized(run_with, whole, form, schedule):
     name, group, half, along_n, along_k = form
     stored, weights = getattr(Weights(group, half), name)()
     # The first token picks out one weight of each row, so no error hides in a sum.
     x = whole(-128, 127, (M, K), np.int8) if name == "int8_int8" else whole(-2, 2, (M, K), float)
     x[0] = np.arange(K) == 77
     source = resize(f"quantized/{name}", M=M, N=N, K=K, G=group, T=half)
-    schedule = f"#warpfold.schedule<vector = [1, {along_n}, {along_k}], matrix = [1, 0]>"
-    run = run_with(*[f"--schedule={schedule}"] * forced)
+    flag = f"--schedule=#warpfold.schedule<vector = [1, {along_n}, {along_k}], {schedule}>"
+    run = run_with(*[flag] * bool(schedule))
     y = run(source, x if name == "int8_int8" else store(x, half), *stored, check=False)
     expected = read(store(x @ weights.T, half), half)
     np.testing.assert_array_equal(read(y, half)[0], expected[0])

@@ -1,5 +1,6 @@
 #include "Inliner.h"
 
+#include "warpfold/Analysis/Contraction.h"
 #include "warpfold/Analysis/LazyClone.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
@@ -8,6 +9,18 @@
 using namespace mlir;
 
 namespace warpfold {
+namespace {
+
+/// Also looks through arithmetic on constants at the top level of the function.
+std::optional<APInt> constantOf(Value value) {
+  return value.getType().isIntOrIndex() &&
+                 (matchPattern(value, m_Constant()) ||
+                  isa<FunctionOpInterface>(value.getParentBlock()->getParentOp()))
+             ? rangeOf(value).getConstantValue()
+             : std::nullopt;
+}
+
+} // namespace
 
 void Inliner::inScope(Body &body, ValueRange from, ValueRange to, function_ref<void()> fill) {
   auto saved = std::tuple(body.values, function.values, elements);
@@ -24,7 +37,11 @@ Value Inliner::valueIn(Body &body, Value value) {
     return known;
 
   Value result;
-  if (std::optional<Index> index = raise(body, value); index && !matchPattern(value, m_Constant()))
+  // A mask that is worked out from a constant width must not become a parameter.
+  if (std::optional<APInt> constant = constantOf(value))
+    result = arith::ConstantOp::create(builder, builder.getIntegerAttr(value.getType(), *constant));
+  else if (std::optional<Index> index = raise(body, value);
+           index && !matchPattern(value, m_Constant()))
     result = getValueOrCreateCastToIndexLike(builder, value.getLoc(), value.getType(),
                                              indices.createIndex(builder, value.getLoc(), *index));
   else if (Value onHost = sizes.findOnHost(value); onHost && !matchPattern(value, m_Constant()))
@@ -78,8 +95,8 @@ std::optional<Index> Inliner::raise(Body &body, Value value) {
   Type type = value.getType();
   if (!type.isIntOrIndex() || type.isInteger(1))
     return std::nullopt;
-  if (std::optional<int64_t> constant = getConstantIntValue(value))
-    return *constant;
+  if (std::optional<APInt> constant = constantOf(value))
+    return constant->trySExtValue();
   if (std::optional<Index> size = sizes.dimensionOf(value))
     return size;
   if (!body.op || !body.op->isAncestor(value.getParentBlock()->getParentOp()))
