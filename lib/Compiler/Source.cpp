@@ -1,10 +1,10 @@
 #include "warpfold/Compiler/Source.h"
 
+#include "warpfold/Dialect/Dialect.h"
 #include "warpfold/Runtime/Error.h"
 
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
-#include "llvm/Support/CheckedArithmetic.h"
 #include "llvm/Support/ConvertUTF.h"
 
 #include <cstring>
@@ -15,30 +15,11 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
-/// Keeps a byte offset, and even a bit offset of 64-bit elements, inside 64 bits.
-constexpr int64_t kMaxElements = int64_t{1} << 56;
-constexpr int64_t kMaxAxes = 32;
-
-LogicalResult checkSize(Value value) {
-  auto type = dyn_cast<ShapedType>(value.getType());
-  if (!type || !type.hasRank())
-    return success();
-  if (type.getRank() > kMaxAxes)
-    return emitError(value.getLoc())
-           << "a value has " << type.getRank() << " axes, and the limit is " << kMaxAxes;
-  std::optional<int64_t> count = 1;
-  for (int64_t extent : type.getShape())
-    if (count && extent > 0)
-      count = llvm::checkedMul(*count, extent);
-  if (!count || *count > kMaxElements)
-    return emitError(value.getLoc()) << type << " is too large: the limit is 2^56 elements";
-  return success();
-}
-
 /// MLIR multiplies extents without looking for overflow, so this comes before its verifier.
 LogicalResult checkSizes(ModuleOp module) {
   auto fits = [](ValueRange values) {
-    return llvm::all_of(values, [](Value value) { return succeeded(checkSize(value)); });
+    return llvm::all_of(
+        values, [](Value value) { return succeeded(checkSize(value.getLoc(), value.getType())); });
   };
   WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Block *block) {
     bool allFit = fits(block->getArguments()) &&

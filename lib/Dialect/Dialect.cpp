@@ -77,6 +77,14 @@ bool isWithinLimits(ArrayRef<int64_t> extents) {
   return extents.size() <= kMaxLoops && elements <= std::ldexp(1.0, kMaxElementsLog2);
 }
 
+LogicalResult checkSize(Location loc, Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (!shaped || !shaped.hasRank() || isWithinLimits(shaped.getShape()))
+    return success();
+  return emitError(loc) << type << " is too large: the limits are 2^" << kMaxElementsLog2
+                        << " elements and rank " << kMaxLoops;
+}
+
 bool isScalar(Type type) {
   return type.isIndex() || (type.isSignlessIntOrFloat() && !type.isTF32() &&
                             type.getIntOrFloatBitWidth() <= 64 && type.getIntOrFloatBitWidth() > 0);

@@ -19,9 +19,8 @@ LogicalResult checkType(Location loc, Type type, bool inMemory) {
   Type element = type;
   if (isa<RankedTensorType, MemRefType>(type)) {
     auto shaped = cast<ShapedType>(type);
-    if (!isWithinLimits(shaped.getShape()))
-      return emitError(loc) << type << " is too large: the limits are 2^" << kMaxElementsLog2
-                            << " elements and rank " << kMaxLoops;
+    if (failed(checkSize(loc, type)))
+      return failure();
     if (auto tensor = dyn_cast<RankedTensorType>(type); tensor && tensor.getEncoding())
       return emitError(loc) << type << " has an encoding, which is not supported";
     element = shaped.getElementType();

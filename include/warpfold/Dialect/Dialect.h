@@ -40,6 +40,8 @@ inline constexpr size_t kMaxLoops = 30;
 
 /// Whether the static extents of a tensor or a loop domain keep to those two limits.
 bool isWithinLimits(llvm::ArrayRef<int64_t> extents);
+/// Reports a tensor or memref type that does not.
+mlir::LogicalResult checkSize(mlir::Location loc, mlir::Type type);
 
 /// Whether a kernel can compute with values of `type`.
 bool isScalar(mlir::Type type);

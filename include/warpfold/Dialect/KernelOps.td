@@ -54,7 +54,8 @@ def Warpfold_LoadOp : Warpfold_Op<"load"> {
   let summary = "Read one element at an offset from the start of a buffer";
   let description = [{
     The offset counts elements of the result type, whatever the buffer's shape, and is in bounds
-    at every point of the domain. A buffer of sub-byte elements is read as `i8`.
+    at every point of the domain. A buffer of sub-byte elements is read as `i8`. A value that is
+    not a loop enters as `symbol(%n)`, and must not be negative.
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$buffer, AffineMapAttr:$map,
                        Variadic<Index>:$indices);
@@ -95,9 +96,9 @@ def Warpfold_ReduceOp : Warpfold_Op<"reduce",
     The region takes the accumulators, then the elements, and yields the new accumulators.
 
     It must be associative and commutative, with `inits` as its identity; the order of combining
-    is then the schedule's choice, and the same on every run. With `in_order` it may be anything:
-    it captures its elements instead, and one thread starts from `inits` and runs it at each point
-    in turn.
+    is then the schedule's choice, and the same on every run. It depends on no loop and reads no
+    memory. With `in_order` it may be anything: it captures its elements instead, and one thread
+    starts from `inits` and runs it at each point in turn.
   }];
   let arguments = (ins Variadic<AnyType>:$elements, Variadic<AnyType>:$inits, UnitAttr:$inOrder);
   let results = (outs Variadic<AnyType>:$results);

@@ -7,8 +7,9 @@ def NormalizePass : Pass<"warpfold-normalize", "::mlir::ModuleOp"> {
   let summary = "Bring a front end's program to one function on tensors";
   let description = [{
     Keeps the function named by `function`, or the only public one, with its calls inlined.
-    `linalg.softmax` is decomposed. Memrefs become tensors: each memref argument that is
-    written gains a result, tied to it. Fails on an op or type that Warpfold does not compile.
+    `linalg.softmax` is decomposed, integers become signless and affine ops become `arith`.
+    Memrefs become tensors: each memref argument that is written gains a result, tied to it.
+    Fails on an op or type that Warpfold does not compile.
     Example: `test/Transforms/normalize.mlir`.
   }];
   let dependentDialects = ["::warpfold::WarpfoldDialect", "::mlir::arith::ArithDialect",
