@@ -6,6 +6,7 @@
 #include "warpfold/Transforms/Passes.h"
 #include "warpfold/Transforms/Signless.h"
 
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -97,6 +98,40 @@ LogicalResult decomposeSoftmax(func::FuncOp function) {
   return success();
 }
 
+/// The axis that a constant counts along, if it is an iota.
+std::optional<int64_t> findCountedAxis(DenseIntElementsAttr values) {
+  int64_t stride = values.getNumElements();
+  for (auto [axis, extent] : llvm::enumerate(values.getType().getShape())) {
+    stride /= extent;
+    if (llvm::all_of(llvm::enumerate(values), [&](auto element) {
+          return element.value().trySExtValue() ==
+                 static_cast<int64_t>(element.index()) / stride % extent;
+        }))
+      return axis;
+  }
+  return std::nullopt;
+}
+
+/// Front ends fold an iota to a constant, which would hide the positions of an argmax.
+void unfoldIotas(func::FuncOp function) {
+  IRRewriter rewriter(function.getContext());
+  for (auto constant : llvm::make_early_inc_range(function.getOps<arith::ConstantOp>())) {
+    auto values = dyn_cast<DenseIntElementsAttr>(constant.getValue());
+    if (!values || values.isSplat() || values.empty() || !isa<TensorType>(values.getType()))
+      continue;
+    std::optional<int64_t> axis = findCountedAxis(values);
+    // The shape of a reshape must stay a constant.
+    if (!axis || llvm::any_of(constant->getUsers(), llvm::IsaPred<tensor::ReshapeOp>))
+      continue;
+    rewriter.setInsertionPoint(constant);
+    rewriter.replaceOpWithNewOp<tensor::GenerateOp>(
+        constant, values.getType(), ValueRange(), [&](OpBuilder &body, Location loc, ValueRange at) {
+          tensor::YieldOp::create(
+              body, loc, getValueOrCreateCastToIndexLike(body, loc, values.getElementType(), at[*axis]));
+        });
+  }
+}
+
 struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
   using Base::Base;
 
@@ -115,6 +150,7 @@ struct NormalizePass : impl::NormalizePassBase<NormalizePass> {
       simplifyScalars(chosen);
       if (failed(checkNormalized(chosen)))
         return failure();
+      unfoldIotas(chosen);
       IRRewriter rewriter(&getContext());
       (void)runRegionDCE(rewriter, chosen.getBody());
     }

@@ -118,3 +118,17 @@ func.func @unsigned(%x: tensor<4xui8>) -> tensor<4xi8> {
   %0 = builtin.unrealized_conversion_cast %x : tensor<4xui8> to tensor<4xi8>
   return %0 : tensor<4xi8>
 }
+
+// -----
+
+// A constant that counts along an axis is computed; one that only nearly does is kept.
+// CHECK-LABEL: @iota
+// CHECK:       tensor.generate
+// CHECK-NEXT:  ^bb0(%{{.*}}: index, %[[COLUMN:.*]]: index):
+// CHECK-NEXT:    arith.index_cast %[[COLUMN]] : index to i32
+// CHECK:       arith.constant dense<[0, 1, 3]>
+func.func @iota() -> (tensor<2x3xi32>, tensor<3xi32>) {
+  %0 = arith.constant dense<[[0, 1, 2], [0, 1, 2]]> : tensor<2x3xi32>
+  %1 = arith.constant dense<[0, 1, 3]> : tensor<3xi32>
+  return %0, %1 : tensor<2x3xi32>, tensor<3xi32>
+}
