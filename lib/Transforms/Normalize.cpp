@@ -125,9 +125,11 @@ void unfoldIotas(func::FuncOp function) {
       continue;
     rewriter.setInsertionPoint(constant);
     rewriter.replaceOpWithNewOp<tensor::GenerateOp>(
-        constant, values.getType(), ValueRange(), [&](OpBuilder &body, Location loc, ValueRange at) {
+        constant, values.getType(), ValueRange(),
+        [&](OpBuilder &body, Location loc, ValueRange at) {
           tensor::YieldOp::create(
-              body, loc, getValueOrCreateCastToIndexLike(body, loc, values.getElementType(), at[*axis]));
+              body, loc,
+              getValueOrCreateCastToIndexLike(body, loc, values.getElementType(), at[*axis]));
         });
   }
 }

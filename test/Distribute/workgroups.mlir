@@ -1,0 +1,31 @@
+// RUN: warpfold-opt %s --split-input-file --warpfold-pipeline="target=sm_90 stop-after=distribute" \
+// RUN:   | FileCheck %s --implicit-check-not=atomicrmw
+
+// A cluster meets in shared memory, and needs no workspace.
+// CHECK-LABEL: func.func @cluster
+// CHECK-NOT:   warpfold.counters
+// CHECK:       warpfold.launch {{.*}} workgroups(%c4
+// CHECK:       gpu.func {{.*}} cluster = 4
+// CHECK:       warpfold.send
+// CHECK:       warpfold.await_mailbox
+func.func @cluster(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%y : tensor<32xf32>) dimensions = [1]
+      {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], cluster = 4>}
+  return %0 : tensor<32xf32>
+}
+
+// -----
+
+// The workgroups of a split each store a part, and the last to arrive combines them.
+// CHECK-LABEL: func.func @split
+// CHECK:       warpfold.counters
+// CHECK:       warpfold.launch {{.*}} workgroups(%c64
+// CHECK-NOT:   warpfold.launch
+// CHECK:       llvm.store {{.*}} !llvm.ptr<1>
+// CHECK:       gpu.barrier
+// CHECK:       warpfold.arrive %{{.*}}, %c64_i32
+func.func @split(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%y : tensor<32xf32>) dimensions = [1]
+      {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], split = 64>}
+  return %0 : tensor<32xf32>
+}
