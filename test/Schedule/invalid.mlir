@@ -25,7 +25,7 @@
 // RUN: %{compile} --schedule='#warpfold.schedule<lanes = [1, 32, 1], split = 2048>' %{check}=PARTS
 // PARTS: a thread would read 2048 partial results, but the limit is
 
-// RUN: %{compile} --schedule='#warpfold.schedule<vector = [1, 1, 8], lanes = [1, 1, 32], unroll = [1, 64, 1], pipeline = 8>' %{check}=SHARED
+// RUN: %{compile} --schedule='#warpfold.schedule<vector = [1, 1, 8], lanes = [1, 1, 32], unroll = [4, 32, 2], pipeline = 8>' %{check}=SHARED
 // SHARED: it needs {{[0-9]+}} bytes of shared memory, but sm_90 has
 
 // RUN: %{compile} --schedule='#warpfold.schedule<warps = [1, 1, 32], residents = 4>' %{check}=RESIDENTS

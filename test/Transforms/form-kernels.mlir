@@ -1,4 +1,4 @@
-// RUN: warpfold-opt %s --warpfold-form-kernels | FileCheck %s
+// RUN: warpfold-opt %s --warpfold-form-kernels | warpfold-opt | FileCheck %s
 
 // A producer is evaluated inside the reduction, which is still in order.
 // CHECK-LABEL: @producer
@@ -41,6 +41,14 @@ func.func @dynamic(%x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
   %0 = arith.addf %x, %y : tensor<?xf32>
   %1 = arith.mulf %0, %y : tensor<?xf32>
   return %1 : tensor<?xf32>
+}
+
+// Strides given at launch are symbols of the offset, in a form that parses again.
+// CHECK-LABEL: @dynamic_strides
+// CHECK-SAME:  memref<2x3xf32, strided<[?, ?]>>
+// CHECK:       warpfold.load %arg0[%{{.*}} * symbol(%{{.*}}) + %{{.*}} * symbol(%{{.*}})]
+func.func @dynamic_strides(%x: tensor<2x3xf32> {warpfold.strides = array<i64: -1, -1>}) -> tensor<2x3xf32> {
+  return %x : tensor<2x3xf32>
 }
 
 // An index read from memory is clamped into the table.

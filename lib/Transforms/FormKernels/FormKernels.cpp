@@ -109,9 +109,13 @@ void Former::describeArgument(BlockArgument original) {
   Indices shape = sizes.shapeOf(original), strides = rowMajorStrides(shape);
   if (auto layout = dyn_cast<StridedLayoutAttr>(type.getLayout())) {
     auto metadata = memref::ExtractStridedMetadataOp::create(host, original.getLoc(), memref);
+    // An offset's syntax cannot name one result of several, so each stride gets an op of its own.
+    Value zero = arith::ConstantIndexOp::create(host, original.getLoc(), 0);
     for (auto [stride, fixed, given] :
          llvm::zip(strides, layout.getStrides(), metadata.getStrides()))
-      stride = ShapedType::isStatic(fixed) ? fixed : indices.bind(given);
+      stride = ShapedType::isStatic(fixed)
+                   ? fixed
+                   : indices.bind(arith::MaxSIOp::create(host, original.getLoc(), given, zero));
   }
   buffers[original] = {memref, type.getElementType(), shape, strides};
 }

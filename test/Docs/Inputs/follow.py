@@ -1,4 +1,4 @@
-"""Runs the `console` blocks of a page in one shell, and looks for the lines that it shows, in order.
+"""Runs the `console` blocks of a page in one shell, and looks in order for the lines shown.
 
 In those lines `...` stands for any text, and a run of spaces for any other.
 """
