@@ -11,7 +11,7 @@
 namespace warpfold::bench {
 namespace {
 
-// G is the size of a group of weights, and W the width of a column's values.
+// G is the size of a group of weights, and W the width of a packed value.
 constexpr std::string_view kTable = R"(
   set      op          M      N         K     G      W           type     format
   headline linear      1,4,16 14336     4096  128    -           f16      int4,int8,fp8
@@ -23,6 +23,7 @@ constexpr std::string_view kTable = R"(
   formats  linear      4      14336     4096  128    -           f16      int4_zero_point,int8_int8,gptq,awq
   formats  linear      4      14336     4096  32,64  -           f16      int4
   formats  linear      4      14336     4096  256    -           f16      int4
+  formats  linear      4      14336     4096  128    2,3,6       f16      any_width
   formats  linear      4      14336     4096  64     -           f16      nf4
   formats  linear      4      14336     4096  32     -           f16      gguf_q4_0,gguf_q8_0
   formats  linear      4      14336     4096  128    -           bf16     int4,int8,fp8
@@ -111,6 +112,7 @@ Case makeLinear(const Point &point) {
   confineInputs(format, made.inputs);
   made.name =
       concat("BM_", m, "_", n, "_", k, "_", format,
+             format == "any_width" ? concat("_w", getSize(point, "W")) : "",
              hasGroups ? concat("_g", getSize(point, "G")) : "", type == "f16" ? "" : "_" + type);
   if (point.at("set") == "headline")
     made.group = concat(" ", format, " M=", m);

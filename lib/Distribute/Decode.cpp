@@ -98,8 +98,10 @@ Value tableEntry(CodeBuilder &code, LoadOp load, int64_t entry, FloatType half) 
 
 std::optional<Field> Evaluator::fieldAt(Value value, const Site &site) {
   Operation *op = value.getDefiningOp();
-  if (!op || op->getBlock() != info.kernel.getBody() || bitsOf(value) > 32)
+  if (!op || op->getBlock() != info.kernel.getBody())
     return std::nullopt;
+  if (std::optional<Field> field = straddlingFieldAt(value, site); field || bitsOf(value) > 32)
+    return field;
   if (auto load = dyn_cast<LoadOp>(op))
     return fieldOf(pieceAt(load, site), bitsOf(value));
   if (!isa<arith::AndIOp, arith::BitcastOp, arith::ExtSIOp, arith::ExtUIOp, arith::ShRSIOp,
@@ -141,6 +143,28 @@ std::optional<Field> Evaluator::fieldAt(Value value, const Site &site) {
     return std::nullopt;
   field->shift += amount, field->bits -= amount;
   return field;
+}
+
+/// A field of an i64 that is made of two words, `(low | high << 32) >> shift & mask`.
+std::optional<Field> Evaluator::straddlingFieldAt(Value value, const Site &site) {
+  using matchers::m_Any;
+  Value low, high, amount;
+  APInt distance, kept, shift;
+  auto widened = [](Value *word) { return m_Op<arith::ExtUIOp>(m_Any(word)); };
+  auto both = m_Op<arith::OrIOp>(widened(&low),
+                                 m_Op<arith::ShLIOp>(widened(&high), m_ConstantInt(&distance)));
+  if (!matchPattern(value, m_Op<arith::AndIOp>(m_Op<arith::ShRUIOp>(both, m_Any(&amount)),
+                                               m_ConstantInt(&kept))) ||
+      bitsOf(value) != 64 || bitsOf(low) != 32 || bitsOf(high) != 32 || distance != 32 ||
+      !kept.isMask() || kept.getActiveBits() >= 32 ||
+      !matchPattern(valueAt(amount, site), m_ConstantInt(&shift)) || shift.uge(32))
+    return std::nullopt;
+  Field field{valueAt(low, site), shift.getSExtValue(), kept.getActiveBits()};
+  if (field.shift + field.bits <= 32)
+    return field;
+  Value rest = shiftBy(code, valueAt(high, site), 32 - field.shift);
+  return Field{code.make<arith::OrIOp>(shiftBy(code, field.word, -field.shift), rest), 0,
+               field.bits};
 }
 
 /// The field behind the operand of an integer-to-float conversion, less a constant `bias`.

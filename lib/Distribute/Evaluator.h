@@ -66,6 +66,7 @@ private:
   Field fieldOf(const Piece &piece, int64_t bits);
 
   std::optional<Field> fieldAt(mlir::Value value, const Site &site);
+  std::optional<Field> straddlingFieldAt(mlir::Value value, const Site &site);
   std::optional<Field> convertedFieldAt(mlir::Value integer, bool isSigned, const Site &site,
                                         int64_t &bias);
   /// Null unless `op` is a step of decoding that has a quicker form.

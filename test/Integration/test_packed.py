@@ -63,6 +63,13 @@ def words_of(codes, order=range(8)):
     return (eights << 4 * np.arange(8)).sum(-1).astype(np.uint32).view(np.int32)
 
 
+def end_to_end(codes, width):
+    """Packs the last axis into words, from the lowest bit."""
+    bits = (codes[..., None] >> np.arange(width) & 1).astype(np.uint8)
+    flat = bits.reshape(*codes.shape[:-1], -1)
+    return np.ascontiguousarray(np.packbits(flat, axis=-1, bitorder="little")).view("<i4")
+
+
 class Weights:
     """Each method gives a format's stored arrays, and the N x K weights that they stand for."""
 
@@ -162,8 +169,8 @@ FORMATS = [
 # The second has a last tile that reaches past the end of K.
 SCHEDULES = {
     "default": None,
-    "matrix": "warps = [1, 1, 3], matrix = [1, 0]",
-    "transposed": "matrix = [0, 1]",
+    "matrix": "unroll = [1, 1, DEPTH], warps = [1, 1, 3], matrix = [1, 0]",
+    "transposed": "unroll = [1, 1, DEPTH], matrix = [0, 1]",
     "scalar": "lanes = [1, 8, 4]",
 }
 
@@ -178,6 +185,8 @@ def test_quantized(run_with, whole, form, schedule):
     x[0] = np.arange(K) == 77
     source = resize(f"quantized/{name}", M=M, N=N, K=K, G=group, T=half)
     flag = f"--schedule=#warpfold.schedule<vector = [1, {along_n}, {along_k}], {schedule}>"
+    # One matrix instruction takes up to 16 points from a lane.
+    flag = flag.replace("DEPTH", str(max(16 // along_k, 1)))
     run = run_with(*[flag] * bool(schedule))
     y = run(source, x if name == "int8_int8" else store(x, half), *stored, check=False)
     expected = read(store(x @ weights.T, half), half)
@@ -199,6 +208,19 @@ def test_experts_clamp_their_index(run_with, whole, forced):
     np.testing.assert_array_equal(y, np.einsum("mk,mank->man", x, picked).astype(np.float16))
 
 
+@pytest.mark.parametrize("placement", ["matrix = [1, 0]", "lanes = [1, 8, 4]"])
+@pytest.mark.parametrize("half", ["f16", "bf16"])
+@pytest.mark.parametrize("width", [1, 2, 3, 5, 6, 7, 8])
+def test_weights_of_any_width(run_with, whole, width, half, placement):
+    weights, x = Weights(128, half), whole(-2, 2, (M, K), float)
+    codes = weights.codes(range(2**width))
+    source = resize("quantized/any_width", M=M, N=N, K=K, G=128, W=width, T=half)
+    run = run_with(f"--schedule=#warpfold.schedule<vector = [1, 1, 32], {placement}>")
+    arrays = store(x, half), end_to_end(codes, width), store(weights.scales, half)
+    decoded = (codes - 2 ** (width - 1)) * weights.spread(weights.scales)
+    np.testing.assert_array_equal(run(source, *arrays, check=False), store(x @ decoded.T, half))
+
+
 @pytest.mark.parametrize("entries", [16, 11])
 def test_table_given_at_run_time(run_with, whole, entries):
     """A code past the end of the table takes its last entry."""
@@ -212,13 +234,6 @@ def test_table_given_at_run_time(run_with, whole, entries):
     decoded = table[codes.clip(0, entries - 1)] * weights.spread(weights.scales)
     y = run(source, table, x, *stored, check=False)
     np.testing.assert_array_equal(y, (x @ decoded.T).astype(np.float16))
-
-
-def end_to_end(codes, width):
-    """Packs the last axis into words, from the lowest bit."""
-    bits = (codes[..., None] >> np.arange(width) & 1).astype(np.uint8)
-    flat = bits.reshape(*codes.shape[:-1], -1)
-    return np.ascontiguousarray(np.packbits(flat, axis=-1, bitorder="little")).view("<i4")
 
 
 def pack_column(layout, codes, width):
