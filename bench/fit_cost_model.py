@@ -8,6 +8,7 @@ Cases of the `report` sets are never fitted: they judge the result. Needs PyTorc
 """
 
 import argparse
+import itertools
 import json
 import math
 import subprocess
@@ -19,11 +20,13 @@ from pathlib import Path
 import torch
 
 ROOT = Path(__file__).resolve().parent.parent
-WIDTHS = (48, 24)
+NETWORKS, WIDTHS, BATCH = 4, (48, 24), 192
 # Only the schedules near the best need ranking well; slow ones need only look slow.
 NEAR_BEST = 0.15
 
 Key = tuple[str, int]
+# For all networks at once: a row of weights for each input, and then a row of biases.
+Layers = list[torch.Tensor]
 
 
 @dataclass
@@ -45,7 +48,9 @@ def read_logs(paths: list[Path]) -> dict[Key, Kernel]:
                 key = record["case"], record["kernel"]
                 kernel = kernels.setdefault(key, Kernel(record["group"]))
                 kernel.ns[record["schedule"]] = record["measured_ns"]
-    return kernels
+    # The time of a program of several kernels is not that of any one of them.
+    several = {case for case, number in kernels if number > 0}
+    return {key: kernel for key, kernel in kernels.items() if key[0] not in several}
 
 
 def add_terms(kernels: dict[Key, Kernel], bench: Path) -> None:
@@ -76,74 +81,78 @@ def tensors(kernel: Kernel) -> tuple[torch.Tensor, torch.Tensor]:
     return torch.tensor(list(kernel.terms.values())), torch.tensor(times)
 
 
-def fit(kernels: list[Kernel], steps: int) -> tuple[torch.nn.Sequential, torch.Tensor]:
-    """The network, on raw terms, and all the terms that it has seen."""
+def run(layers: Layers, values: torch.Tensor) -> torch.Tensor:
+    """Each network's output."""
+    for layer in layers:
+        values = values @ layer[:, :-1] + layer[:, -1:]
+        values = values[..., 0] if layer is layers[-1] else values.relu()
+    return values
+
+
+def fit(kernels: list[Kernel], steps: int) -> tuple[Layers, torch.Tensor]:
+    """The networks, on raw terms, and all the terms that they have seen."""
     torch.manual_seed(0)
     data = [tensors(kernel) for kernel in kernels]
     terms, times = (torch.cat(parts) for parts in zip(*data, strict=True))
-    nearness = [0.1 + torch.exp((own.min() - own) / NEAR_BEST) for _, own in data]
-    chance = torch.cat([weights / weights.sum().sqrt() for weights in nearness])
+    nearness = [0.15 + torch.exp((own.min() - own) / NEAR_BEST) for _, own in data]
+    chance = torch.cat([weights / weights.sum() ** 0.7 for weights in nearness])
     mean, spread = terms.mean(0), terms.std(0).clamp(min=0.05)
     inputs, wanted = (terms - mean) / spread, times - terms[:, 0]
 
-    first = torch.nn.Linear(terms.shape[1], WIDTHS[0])
-    network = torch.nn.Sequential(
-        first,
-        torch.nn.ReLU(),
-        torch.nn.Linear(*WIDTHS),
-        torch.nn.ReLU(),
-        torch.nn.Linear(WIDTHS[1], 1),
-    )
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    layers = [
+        (torch.randn(NETWORKS, rows + 1, columns) / (2 * rows) ** 0.5).requires_grad_()
+        for rows, columns in itertools.pairwise((terms.shape[1], *WIDTHS, 1))
+    ]
+    optimizer = torch.optim.AdamW(layers, weight_decay=0.03, fused=True)
     rate = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
-    for batch in torch.multinomial(chance, steps * 256, replacement=True).split(256):
-        error = network(inputs[batch])[:, 0] - wanted[batch]
-        # A search finds whatever is predicted too fast, so that is the worse mistake.
-        loss = torch.nn.functional.smooth_l1_loss(error, 0 * error, beta=0.02, reduction="none")
+    drawn = torch.multinomial(chance, steps * NETWORKS * BATCH, replacement=True)
+    for batch in drawn.view(steps, NETWORKS, BATCH):
+        guesses = run(layers, inputs[batch])
         optimizer.zero_grad()
-        (loss * torch.where(error < 0, 1.5, 1.0)).mean().backward()
+        torch.autograd.backward(torch.nn.SmoothL1Loss(beta=0.02)(guesses, wanted[batch]))
         optimizer.step()
         rate.step()
-    with torch.no_grad():
-        first.weight /= spread
-        first.bias -= first.weight @ mean
-    return network, terms
+    layers = [layer.detach() for layer in layers]
+    layers[0][:, :-1] /= spread[:, None]
+    layers[0][:, -1] -= mean @ layers[0][:, :-1]
+    return layers, terms
 
 
-def report(network: torch.nn.Sequential, kernels: dict[Key, Kernel]) -> None:
+def report(layers: Layers, kernels: dict[Key, Kernel]) -> None:
     """Prints how far the best-predicted of the measured schedules is from the best one."""
     losses: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for (case, _), kernel in kernels.items():
         terms, times = tensors(kernel)
-        picked = (network(terms)[:, 0] + terms[:, 0]).argmin()
+        guesses = run(layers, terms)
+        picked = (guesses.mean(0) + guesses.std(0, correction=0) + terms[:, 0]).argmin()
         losses[kernel.group.split()[0]].append((float(times[picked] - times.min()), case))
     for group, found in sorted(losses.items()):
         mean, (worst, case) = sum(loss for loss, _ in found) / len(found), max(found)
         print(f"{group}: {math.expm1(mean):.1%} behind, at worst {math.expm1(worst):.1%} ({case})")
 
 
-def write(network: torch.nn.Sequential, terms: torch.Tensor, path: Path) -> None:
-    def row(values: torch.Tensor) -> str:
-        return "{" + ", ".join(f"{value:.4e}" for value in values.tolist()) + "}"
+def write(layers: Layers, terms: torch.Tensor, path: Path) -> None:
+    def braces(values: torch.Tensor) -> str:
+        if values.dim() > 1:
+            return "{" + ",\n".join(braces(row) for row in values) + "}"
+        return "{" + ", ".join(f"{value:.5g}" for value in values.tolist()) + "}"
 
-    lines = [
-        "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.",
-        f"constexpr float kLeast[] = {row(terms.amin(0))};",
-        f"constexpr float kMost[] = {row(terms.amax(0))};",
-    ]
-    layers = [layer for layer in network if isinstance(layer, torch.nn.Linear)]
-    for name, layer in zip(("kFirst", "kSecond", "kLast"), layers, strict=True):
-        lines.append(f"constexpr Layer<{layer.in_features}, {layer.out_features}> {name} = {{")
-        lines += [f"    {row(own)}," for own in torch.cat([layer.weight, layer.bias[:, None]], 1)]
-        lines.append("};")
-    path.write_text("\n".join(lines) + "\n")
+    networks = [",\n".join(braces(layer) for layer in own) for own in zip(*layers, strict=True)]
+    path.write_text(
+        "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.\n"
+        f"constexpr float kLeast[] = {braces(terms.amin(0))};\n"
+        f"constexpr float kMost[] = {braces(terms.amax(0))};\n"
+        f"constexpr Network<{terms.shape[1]}, {WIDTHS[0]}, {WIDTHS[1]}> kNetworks[] = {{\n"
+        + "".join(f"{{{network}}},\n" for network in networks)
+        + "};\n"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", type=Path, nargs="+")
     parser.add_argument("--bench", type=Path, default=ROOT / "build/bin/warpfold-bench")
-    parser.add_argument("--steps", type=int, default=30000)
+    parser.add_argument("--steps", type=int, default=50000)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
 
@@ -151,10 +160,9 @@ def main() -> None:
     add_terms(kernels, arguments.bench)
     kernels = {key: kernel for key, kernel in kernels.items() if kernel.terms}
     fitted = [kernel for kernel in kernels.values() if "/report" not in kernel.group]
-    network, terms = fit(fitted, arguments.steps)
-    with torch.no_grad():
-        report(network, kernels)
-        write(network, terms, ROOT / "lib/Schedule/CorrectionWeights.inc")
+    layers, terms = fit(fitted, arguments.steps)
+    report(layers, kernels)
+    write(layers, terms, ROOT / "lib/Schedule/CorrectionWeights.inc")
 
 
 if __name__ == "__main__":

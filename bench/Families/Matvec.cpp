@@ -7,7 +7,8 @@
 namespace warpfold::bench {
 namespace {
 
-// The cost model is fitted to `fit` alone, and judged on `report`.
+// `fit` and `report` are the two halves of a sweep of real models. The cost model is judged on
+// `report`, and fitted to the rest; `grid` only fills the gaps between the others.
 constexpr std::string_view kTable = R"(
   set      type     M      B   N      K     order constant
   headline f16,bf16 1,4,16 1   14336  4096  nk    yes
@@ -141,7 +142,33 @@ constexpr std::string_view kTable = R"(
   fit      f32      4      1   768    3072  kn    yes
   report   f32      2      1   4800   1600  kn    yes
   fit      f32      32     1   2048   2048  nk    yes
-  report   f32      16     1   1024   4096  nk    yes)";
+  report   f32      16     1   1024   4096  nk    yes
+
+  grid     f16      1,5,14,40 1   640    1280  nk    yes
+  grid     f16      1,7,28,56 1   1792   2560  nk    yes
+  grid     bf16     2,10,36   1   5632   1792  nk    yes
+  grid     f16      1,4,20,60 1   3328   6656  nk    yes
+  grid     bf16     1,6,44    1   13312  3328  nk    yes
+  grid     f16      3,9,30    1   4608   12288 nk    yes
+  grid     f16      1,7,18,64 1   20480  5376  nk    yes
+  grid     f16      1,8,26    1   100352 1024  nk    yes
+  grid     f16      2,13      1   8704   20480 nk    yes
+  grid     f16      1,6,40    1   320    10240 nk    yes
+  grid     f16      1,9       1   40960  96    nk    yes
+  grid     f16      1,5,18,60 1   1792   1280  kn    yes
+  grid     bf16     1,3,12,48 1   5632   5376  kn    yes
+  grid     f16      2,8       1   20480  3328  kn    yes
+  grid     f16      1,6       1   2560   20480 kn    yes
+  grid     f16      1,3,16    1   6145   2049  nk    yes
+  grid     f16      1,8       1   3001   3001  kn    yes
+  grid     f32      1,4,16    1   5632   3328  nk    yes
+  grid     f32      1,10      1   3328   1792  kn    yes
+  grid     f16      1,8       6   1792   2560  nk    yes
+  grid     f16      2         48  2048   96    nk    yes
+  grid     f16      1,4       24  96     3072  kn    yes
+  grid     f16      1,4,16    1   3328   3328  nk    no
+  grid     f16      1,4       1   13312  5376  nk    no
+  grid     f16      4         1   1280   3328  nk    no)";
 
 Case makeMatvec(const Point &point) {
   Gemm gemm{getSize(point, "B"), getSize(point, "M"), getSize(point, "N"), getSize(point, "K"),

@@ -13,7 +13,7 @@ namespace {
 
 using Value = LinalgWriter::Value;
 
-// The cost model is fitted to `fit` alone, and judged on the other sets.
+// The cost model is judged on `report` and `dynamic`, and fitted to the rest.
 constexpr std::string_view kTable = R"(
   set     op          shape          axes type dynamic
   named   argmax      4x128256       1    f32  no
@@ -97,7 +97,39 @@ constexpr std::string_view kTable = R"(
   dynamic sum         4x1000         1    f32  yes
   dynamic sum         4x1000000      1    f32  yes
   dynamic argmax      4x100000       1    f32  yes
-  dynamic layer_norm  4096x4096      1    f16  yes)";
+  dynamic layer_norm  4096x4096      1    f16  yes
+  grid    sum         24000          0    f32  no
+  grid    sum         3000000        0    f16  no
+  grid    sum         20000000       0    f32  no
+  grid    sum         48x6000        1    f16  no
+  grid    sum         600x20000      1    f32  no
+  grid    sum         40000x3000     1    bf16 no
+  grid    sum         700000x48      1    f32  no
+  grid    sum         300x300        0    f32  no
+  grid    sum         3000x12000     0    f16  no
+  grid    sum         50000x320      0    f32  no
+  grid    sum         40000x2400     0    bf16 no
+  grid    sum         600x48x600     1    f16  no
+  grid    sum         24x96x3136     0+2  f32  no
+  grid    max         3000000x12     0    f32  no
+  grid    max         6000x6001      1    f32  no
+  grid    argmax      1x100000       1    f16  no
+  grid    argmax      48x40000       1    f32  no
+  grid    argmax      3000x9000      1    f16  no
+  grid    argmax      6000x1500      0    f32  no
+  grid    softmax     1x70000        1    f32  no
+  grid    softmax     48x100000      1    f16  no
+  grid    softmax     600x40000      1    f16  no
+  grid    softmax     3000x3000      1    f32  no
+  grid    softmax     200000x96      1    f16  no
+  grid    softmax     1500x3000      0    f32  no
+  grid    softmax     3000x10001     1    f16  no
+  grid    log_softmax 600x600        1    f32  no
+  grid    rms_norm    24x3072        1    f16  no
+  grid    rms_norm    3000x6144      1    bf16 no
+  grid    layer_norm  20000x1280     1    f32  no
+  grid    layer_norm  300x24000      1    f16  no
+  grid    mean        300000x200     1    f16  no)";
 
 Value writeExtreme(LinalgWriter &f, const Value &x, const std::string &kept, bool isLargest) {
   if (isFloat(x.element))

@@ -62,8 +62,9 @@ constexpr PipelineStage kStages[] = {
        pipeline.addNestedPass<func::FuncOp>(createSplitFoldsPass());
      }},
     {"fuse-kernels",
-     [](OpPassManager &pipeline, const PipelineOptions &) {
-       pipeline.addNestedPass<func::FuncOp>(createFuseKernelsPass());
+     [](OpPassManager &pipeline, const PipelineOptions &options) {
+       pipeline.addNestedPass<func::FuncOp>(
+           createFuseKernelsPass({options.selection.batchInvariant}));
      }},
     {"select-schedule",
      [](OpPassManager &pipeline, const PipelineOptions &options) {

@@ -257,16 +257,16 @@ void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
   });
 }
 
-/// Each word is stored with its tag in one atomic 64-bit access, so nothing needs ordering, and the
-/// store, the arrival and a first look at the other parts all travel at once. Every workgroup has
-/// issued its stores before it arrives, so the last never waits for one that has yet to run.
+/// Each word is stored with its tag in one atomic 64-bit access, so no fence has to order the store
+/// before the arrival. Every workgroup has issued its stores before it arrives, so the last never
+/// waits for one that has yet to run.
 void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
   int64_t words = step.parts * numWords * step.slots;
   Value memory = scratch(2 * words, /*isZeroed=*/true),
         tag = code.integer(int64_t{1} << 32, code.getI64Type());
   auto put = [&](Value value, Value address) {
     LLVM::StoreOp::create(code, value, address, 8, false, false, false,
-                          LLVM::AtomicOrdering::monotonic);
+                          LLVM::AtomicOrdering::monotonic, emitter.target.deviceScope());
   };
   code.ifThen(placement.isFirstCopy(step.from), [&] {
     forEachWord(step, placement.workgroup, [&](Value word, const Index &at) {
@@ -283,11 +283,12 @@ void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
     Values seen;
     for (Value address : addresses)
       seen.push_back(LLVM::LoadOp::create(code, tag.getType(), address, 8, false, false, false,
-                                          false, LLVM::AtomicOrdering::monotonic));
+                                          false, LLVM::AtomicOrdering::monotonic,
+                                          emitter.target.deviceScope()));
     return seen;
   };
-  Values firstLook = look();
   code.ifThen(arrive(step), [&] {
+    Values firstLook = look();
     auto nothing = [](auto...) {};
     auto poll =
         scf::WhileOp::create(code, ValueRange(firstLook).getTypes(), firstLook, nothing, nothing);

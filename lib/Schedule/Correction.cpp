@@ -1,25 +1,33 @@
 #include "warpfold/Schedule/CostModel.h"
 
 #include <array>
-#include <numeric>
+#include <cmath>
 
 namespace warpfold {
 namespace {
 
-/// Each row is one output's weights, and then its bias.
+/// A row of weights for each input, and then a row of biases.
 template <size_t Inputs, size_t Outputs>
-using Layer = float[Outputs][Inputs + 1];
+using Layer = float[Inputs + 1][Outputs];
+
+template <size_t Inputs, size_t First, size_t Second>
+struct Network {
+  Layer<Inputs, First> first;
+  Layer<First, Second> second;
+  Layer<Second, 1> last;
+};
 
 #include "CorrectionWeights.inc"
 
 template <size_t Inputs, size_t Outputs>
 std::array<float, Outputs> apply(const Layer<Inputs, Outputs> &layer,
-                                 const std::array<float, Inputs> &inputs, bool isHidden) {
-  std::array<float, Outputs> outputs;
-  for (auto [output, weights] : llvm::zip(outputs, layer)) {
-    output = std::inner_product(inputs.begin(), inputs.end(), weights, weights[Inputs]);
-    output = isHidden ? std::max(output, 0.0F) : output;
-  }
+                                 const std::array<float, Inputs> &inputs, float least) {
+  std::array<float, Outputs> outputs = std::to_array(layer[Inputs]);
+  for (size_t input = 0; input < Inputs; ++input)
+    for (size_t output = 0; output < Outputs; ++output)
+      outputs[output] += inputs[input] * layer[input][output];
+  for (float &output : outputs)
+    output = std::max(output, least);
   return outputs;
 }
 
@@ -30,7 +38,17 @@ double predictCorrection(llvm::ArrayRef<double> terms) {
   std::array<float, std::size(kLeast)> inputs{};
   for (auto [input, term, least, most] : llvm::zip(inputs, terms, kLeast, kMost))
     input = std::clamp(static_cast<float>(term), least, most);
-  return apply(kLast, apply(kSecond, apply(kFirst, inputs, true), true), false)[0];
+
+  // The networks disagree where nothing was measured. A search would head for whichever of those
+  // places one of them flatters, so their spread counts against a schedule.
+  double sum = 0, squares = 0, count = std::size(kNetworks);
+  for (const auto &network : kNetworks) {
+    double own = apply(network.last, apply(network.second, apply(network.first, inputs, 0), 0),
+                       -HUGE_VALF)[0];
+    sum += own, squares += own * own;
+  }
+  double mean = sum / count;
+  return mean + std::sqrt(std::max(0.0, squares / count - mean * mean));
 }
 
 } // namespace warpfold

@@ -46,6 +46,19 @@ int64_t registersAlong(const Layout &layout, LoopSet loops) {
   return count;
 }
 
+bool isLoadedBefore(const Distribution &plan, int sweep, const LoadPlan &load) {
+  return llvm::any_of(
+      ArrayRef(plan.loads).take_front(sweep), [&](const std::vector<LoadPlan> &earlier) {
+        return llvm::any_of(earlier,
+                            [&](const LoadPlan &other) { return other.access == load.access; });
+      });
+}
+
+/// Whether a load's values are still in registers from an earlier sweep.
+bool isHeld(const Distribution &plan, int sweep, const LoadPlan &load) {
+  return !plan.hasLoop && isLoadedBefore(plan, sweep, load);
+}
+
 int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   int64_t loaded = 0;
   for (const LoadPlan &load : plan.loads[0]) {
@@ -60,6 +73,15 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   // Offsets of dynamic size take two registers each.
   return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
          countOf(sums.registers) * countWords(info.reduces);
+}
+
+/// Instructions for each element of an operand that is decoded two at a time.
+double decodeWork(KernelInfo &info, Value operand) {
+  double work = 0;
+  for (Operation *op : info.opsBehind(operand.getDefiningOp()))
+    if (info.isSwept(op))
+      work += isa<LoadOp>(op) && info.findAccess(op)->isGathered ? 2 : instructionsOf(op) * 0.7;
+  return work;
 }
 
 double smoothMax(std::initializer_list<double> values) {
@@ -100,8 +122,8 @@ CostModel::CostModel(KernelInfo &info, const Target &target, bool overlaps)
 /// For one trip of one thread.
 double CostModel::countInstructions(const Distribution &plan, int sweep) {
   double count = plan.hasLoop ? 8 : 0;
-  if (sweep == 0 || plan.hasLoop)
-    for (const LoadPlan &load : plan.loads[sweep])
+  for (const LoadPlan &load : plan.loads[sweep])
+    if (!isHeld(plan, sweep, load))
       count += real(load.chunks) * (plan.usesRing(load) ? 4 : 2);
   for (const Access *store : info.storesIn(sweep, /*swept=*/true))
     count += 2 * real(countOf(plan.layout.registers)) /
@@ -120,7 +142,7 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
          {std::pair(contraction.lhs, &plan.lhs), std::pair(contraction.rhs, &plan.rhs)}) {
       bool isReady = operand.getDefiningOp<LoadOp>() && operand.getType() == contraction.input;
       count += real(registersAlong(*layout, info.loopsOf(operand))) *
-               (!isReady                              ? 1.3
+               (!isReady ? std::clamp(decodeWork(info, operand), 0.6, 3.0)
                 : plan.order[0] == info.reductionLoop ? 0
                                                       : 0.25);
     }
@@ -145,7 +167,7 @@ struct CostModel::Demand {
 void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) {
   double trips = real(plan.trips), threads = real(plan.threads);
   for (const LoadPlan &load : plan.loads[sweep]) {
-    if (sweep > 0 && !plan.hasLoop && load.isMajor)
+    if (isHeld(plan, sweep, load))
       continue;
     const Access &access = *load.access;
     // Lanes that read the same bytes are served together; so are those clamped to the last row.
@@ -169,11 +191,12 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
                                   real(load.chunks * load.chunkBytes) * threads / kLineBytes) *
                          (plan.usesRing(load) ? 2 : 1);
     (load.isMajor ? demand.allBytes : demand.allMinorBytes) += trips * bytes;
-    if (sweep > 0)
+    if (sweep > 0 && (!load.isMajor || isLoadedBefore(plan, sweep, load)))
       continue;
     (load.isMajor ? demand.majorBytes : demand.minorBytes) += bytes;
     demand.minorChunks += load.isMajor ? 0 : real(load.chunks);
-    if (load.isMajor && isConstantBuffer(access.buffer) && overlaps)
+    if (load.isMajor && isConstantBuffer(access.buffer) && overlaps &&
+        (sweep == 0 || (!plan.hasLoop && plan.schedule.pipeline > 0)))
       demand.earlyBytes +=
           bytes * (plan.hasLoop ? std::min(real(plan.schedule.pipeline), trips) : 1);
     if (&access == dominant) {
@@ -223,8 +246,10 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double running = std::min(share, residents),
          firstWave = std::min(workgroups, residents * multiprocessors);
   double instructions = demand.instructions + demand.exchangeInstructions;
+  bool isReadAgain =
+      llvm::any_of(plan.loads[0], [&](const LoadPlan &load) { return load.access == dominant; });
   double ahead = plan.hasLoop && schedule.pipeline > 0 ? real(schedule.pipeline) + 0.3 : 1;
-  double rereads = plan.hasLoop ? real(info.numSweeps) : 1;
+  double rereads = plan.hasLoop && isReadAgain ? real(info.numSweeps) : 1;
   double lifeNs = rereads * std::max(1.0, trips / ahead) * kMemoryLatencyNs + demand.exchangeNs +
                   (demand.minorBytes > 0 ? trips * kCacheLatencyNs / 4 : 0) +
                   2 * instructions * kCycleNs;
@@ -250,8 +275,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double spill = std::max(1.0, registers / std::min(target.isFitted ? 220.0 : 80.0,
                                                     real(target.residentRegisters) / threads));
   double ns =
-      (gapNs + smoothMax({memoryNs, issueNs, cacheNs, portNs, latencyNs, share * kDispatchNs})) *
-      spill * spill;
+      (gapNs + smoothMax({memoryNs, issueNs, cacheNs, portNs, latencyNs, share * kDispatchNs}));
 
   std::pair<double, StringRef> bounds[] = {{memoryNs, "memory bandwidth"},
                                            {issueNs, "instruction issue"},
@@ -261,58 +285,62 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   auto log = [](double value) { return std::log(value); };
   auto ratio = [&](double part) { return part / ns; };
   auto flag = [](bool value) { return value ? 1.0 : 0.0; };
-  std::vector<double> terms = {log(ns),
-                               log(floorNs + 100),
-                               ratio(floorNs),
-                               ratio(issueNs),
-                               ratio(cacheNs),
-                               ratio(portNs),
-                               ratio(latencyNs),
-                               ratio(gapNs),
-                               ratio(lifeNs),
-                               ratio(demand.exchangeNs),
-                               log(workgroups / multiprocessors),
-                               workgroups / multiprocessors / share,
-                               log(share / running),
-                               log(residents),
-                               flag(2 * share <= residents),
-                               flag(share <= residents),
-                               share / running / std::ceil(share / running),
-                               log(threads),
-                               log(trips),
-                               log(registers),
-                               registers * threads / real(target.residentRegisters),
-                               log(1 + demand.majorBytes),
-                               log(1 + demand.majorBytes * ahead * running),
-                               log(1 + demand.allBytes),
-                               log(0.05 + demand.minorBytes / (1 + demand.majorBytes)),
-                               log(1 + demand.minorChunks),
-                               log(1 + demand.allMinorBytes),
-                               log(1 + earlyNs / 200),
-                               log(1 + prefetchNs / 200),
-                               flag(schedule.prefetch > 0),
-                               std::min(1.0, (earlyNs + prefetchNs) / (floorNs + 1)),
-                               log(demand.chunkBytes),
-                               log(demand.runBytes),
-                               log(demand.tileRunBytes),
-                               flag(demand.isStreamed),
-                               log(instructions),
-                               demand.exchangeInstructions / instructions,
-                               flag(schedule.pipeline == 1),
-                               schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
-                               flag(plan.hasLoop),
-                               log(real(schedule.cluster)),
-                               log(real(schedule.split)),
-                               flag(plan.unit),
-                               real(info.numSweeps),
-                               log(filled),
-                               storedBytes / (traffic + 1),
-                               flag(!plan.order.empty() && plan.order[0] == info.reductionLoop),
-                               log(real(countOf(plan.partial.registers))),
-                               log(real(plan.layout.tileSize(info.reductionLoop) /
-                                        countAlong(plan.layout.registers, info.reductionLoop)))};
+  std::vector<double> terms = {
+      log(ns),
+      log(floorNs + 100),
+      ratio(floorNs),
+      ratio(issueNs),
+      ratio(cacheNs),
+      ratio(portNs),
+      ratio(latencyNs),
+      ratio(gapNs),
+      ratio(lifeNs),
+      ratio(demand.exchangeNs),
+      log(workgroups / multiprocessors),
+      workgroups / multiprocessors / share,
+      log(share / running),
+      log(residents),
+      flag(2 * share <= residents),
+      flag(share <= residents),
+      share / running / std::ceil(share / running),
+      log(threads),
+      log(trips),
+      log(registers),
+      registers * threads / real(target.residentRegisters),
+      log(1 + demand.majorBytes),
+      log(1 + demand.majorBytes * ahead * running),
+      log(1 + demand.allBytes),
+      log(0.05 + demand.minorBytes / (1 + demand.majorBytes)),
+      log(1 + demand.minorChunks),
+      log(1 + demand.allMinorBytes),
+      log(1 + earlyNs / 200),
+      log(1 + prefetchNs / 200),
+      flag(schedule.prefetch > 0),
+      std::min(1.0, (earlyNs + prefetchNs) / (floorNs + 1)),
+      log(demand.chunkBytes),
+      log(demand.runBytes),
+      log(demand.tileRunBytes),
+      flag(demand.isStreamed),
+      log(instructions),
+      demand.exchangeInstructions / instructions,
+      flag(schedule.pipeline == 1),
+      schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
+      flag(plan.hasLoop),
+      log(real(schedule.cluster)),
+      log(real(schedule.split)),
+      flag(plan.unit),
+      real(info.numSweeps),
+      log(filled),
+      storedBytes / (traffic + 1),
+      flag(!plan.order.empty() && plan.order[0] == info.reductionLoop),
+      log(real(countOf(plan.partial.registers))),
+      flag(plan.unit && dominant && contains(dominant->loops, schedule.matrix->rows)),
+      log(1 + real(plan.sharedBytes) * running / 16384),
+      flag(schedule.residents > 1 || residents == 1),
+      log(real(plan.layout.tileSize(info.reductionLoop) /
+               countAlong(plan.layout.registers, info.reductionLoop)))};
   // Of schedules that tie, the one with the least code compiles soonest.
-  ns *= 1 + 1e-5 * demand.instructions / trips;
+  ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
   return {target.isFitted ? ns * std::exp(predictCorrection(terms)) : ns, terms,
           llvm::max_element(bounds)->second};
 }

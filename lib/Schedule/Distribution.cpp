@@ -142,7 +142,7 @@ Layout Planner::place(LoopSet loops, Layout layout) const {
 
 llvm::Error Planner::matchMatrix() {
   auto [rows, columns] = *schedule.matrix;
-  if (rows == columns || std::max(rows, columns) >= info.numLoops() - 1)
+  if ((rows == columns && rows >= 0) || std::max(rows, columns) >= info.numLoops() - 1)
     return refuse("'matrix' must name two different parallel loops");
   if (info.reduces.empty() || info.numSweeps > 1 || !info.storesIn(0, /*swept=*/true).empty())
     return refuse("the matrix unit needs a kernel that sweeps once and only sums");

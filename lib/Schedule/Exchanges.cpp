@@ -7,8 +7,8 @@ namespace {
 
 /// Reading a part costs far less than a round of shuffles, up to about this many.
 constexpr int64_t kReadsPerThread = 4;
-/// Every workgroup reads tagged parts, in case it is the last, so there must be few.
-constexpr int64_t kMaxTaggedParts = 512;
+/// Tags double the bytes and must be cleared again, which for many parts costs more than a fence.
+constexpr int64_t kMaxTaggedParts = 4096;
 
 class Planner {
 public:

@@ -7,7 +7,7 @@ namespace {
 
 /// Descents from the best seeds alone, to keep compile time short.
 constexpr size_t kDescents = 3;
-constexpr int kSampledDescents = 12, kSampledSettings = 30000;
+constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
 bool hasPlainBody(KernelInfo &info) {
@@ -75,7 +75,8 @@ private:
     // Left alone, the assembler spends registers freely, and fewer workgroups fit than were counted
     // on.
     if (constraints.target.isFitted && isPlain)
-      schedule->residents = estimateResidents(info, *plan, constraints.target);
+      plan->schedule.residents = schedule->residents =
+          estimateResidents(info, *plan, constraints.target);
     found.push_back({*schedule, model.estimate(*plan)});
     return entry->second = found.back().estimate.ns;
   }

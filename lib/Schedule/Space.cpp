@@ -17,10 +17,10 @@ constexpr int kWholeDepth = 4;
 /// `Sharing` first gives clusters of 1 to 16, then splits that fill the chip this many times over.
 constexpr int kClusterSettings = 5;
 constexpr double kSplitWaves[] = {0.25, 0.5, 1, 2, 4, 8};
-constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6, 8};
-constexpr int64_t kPrefetches[] = {0, 1, 2, 4, 8, 16};
+constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6};
+constexpr int64_t kPrefetches[] = {0, 1, 2, 4};
 /// Bounds on one thread's unrolled code, which keep compile time short.
-constexpr int64_t kMaxScalarOps = 3000, kMaxMatrixDepth = 512;
+constexpr int64_t kMaxScalarOps = 2400, kMaxMatrixDepth = 384;
 
 int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 int64_t powerAtLeast(int64_t value) { return static_cast<int64_t>(llvm::PowerOf2Ceil(value)); }
@@ -80,6 +80,11 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
       continue;
     for (int loop = 0; loop < info.numLoops(); ++loop) {
       sharesOperands |= !access->isStore() && !contains(access->loops, loop) && info.numSweeps == 1;
+      // How large an access is depends on the batch, and the order of a sum then must not.
+      if (constraints.batchInvariant && loop == depthLoop) {
+        vectors[loop] = std::max(vectors[loop], widestVector(*access, loop));
+        continue;
+      }
       if (8 * info.estimateBytes(*access) < info.estimateBytes(*bySize[0]) ||
           (isPerOutput && loop != depthLoop))
         continue;
@@ -90,7 +95,8 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     }
   }
 
-  if (isCooperative(info) && !isPerOutput && info.numSweeps == 1 && !outputLoops.empty() &&
+  if (isCooperative(info) && !isPerOutput && info.numSweeps == 1 &&
+      (!outputLoops.empty() || constraints.batchInvariant) &&
       llvm::all_of(info.reduces,
                    [&](ReduceOp reduce) { return matchContraction(info, reduce, 16).has_value(); }))
     unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
@@ -116,7 +122,36 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
 }
 
 /// Settles every knob that affects the order of a sum, from sizes that a batch does not change.
-void Space::fixDepthOrder() {}
+void Space::fixDepthOrder() {
+  auto log2 = [](int64_t value, int most) {
+    return std::min<int>(llvm::Log2_64(std::max<int64_t>(value, 1)), most);
+  };
+  int64_t steps = ceilDiv(info.estimateExtent(depthLoop), vectors[depthLoop]);
+  fixed[Family] = unit ? WeightsAsRows : Scalar;
+  fixed[Narrowing] = 0;
+  if (unit) {
+    fixed[DepthLanes] = 0;
+    int64_t slots = countAlong(unit->lhs.registers, MatrixUnit::Depth);
+    steps =
+        ceilDiv(info.estimateExtent(depthLoop), std::lcm(vectors[depthLoop], slots) *
+                                                    countAlong(unit->lhs.lanes, MatrixUnit::Depth));
+  } else {
+    bool isContiguous = llvm::any_of(info.accesses, [&](const Access &access) {
+      return access.strides[depthLoop] > 0 && access.strides[depthLoop] <= 1;
+    });
+    if (!isPerOutput)
+      fixed[DepthLanes] = log2(steps, isContiguous ? ranges[DepthLanes] - 1 : 2);
+    steps = ceilDiv(steps, int64_t{1} << fixed[DepthLanes]);
+  }
+  // Two steps a thread, then warps, then a cluster.
+  fixed[DepthUnroll] = log2(steps, 1);
+  fixed[DepthWarps] = log2(steps >> fixed[DepthUnroll], 3);
+  steps >>= fixed[DepthUnroll] + fixed[DepthWarps];
+  fixed[Sharing] =
+      log2(unit ? steps / 4 : steps / 2, log2(constraints.target.maxCluster, unit ? 1 : 3));
+  if (info.numSweeps > 1)
+    fixed[DepthUnroll] += log2(steps >> fixed[Sharing], 2);
+}
 
 std::vector<Space::Setting> Space::seeds() const {
   std::vector<Setting> all;
@@ -143,15 +178,16 @@ int64_t Space::roomAlong(int loop, const Point &tile) const {
 }
 
 bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile) {
-  int weights = *llvm::max_element(outputLoops, [&](int a, int b) {
-    auto sizeIfOwn = [&](int loop) {
-      bool isOwn = llvm::any_of(info.accesses, [&](const Access &access) {
-        return info.isSwept(access.op) && !contains(access.loops, loop);
-      });
-      return isOwn ? info.estimateExtent(loop) : 0;
-    };
-    return sizeIfOwn(a) < sizeIfOwn(b);
-  });
+  // The weights' loop is the longest that the other operand does not move along. A dot has none.
+  int weights = -1;
+  for (int loop : outputLoops)
+    if ((weights < 0 || info.estimateExtent(loop) > info.estimateExtent(weights)) &&
+        llvm::any_of(info.accesses, [&](const Access &access) {
+          return info.isSwept(access.op) && !contains(access.loops, loop);
+        }))
+      weights = loop;
+  if (weights < 0 && !constraints.batchInvariant)
+    return false;
   int tokens = reuseLoops.empty() ? -1 : reuseLoops[0];
   auto [rows, columns] =
       setting[Family] == WeightsAsRows ? std::pair(weights, tokens) : std::pair(tokens, weights);
@@ -277,13 +313,14 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   for (const Schedule::Tiling &tiling : schedule.loops)
     points *= static_cast<double>(tiling.vector) * static_cast<double>(tiling.unroll);
   auto ops = static_cast<double>(info.kernel.getBody()->getOperations().size());
-  bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] + setting[DepthUnroll] == 0;
+  bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] == 0 &&
+                    setting[DepthUnroll] == std::max(fixed[DepthUnroll], 0);
   if (!isSmallest && (schedule.matrix ? points > kMaxMatrixDepth
                                       : points * std::max(ops - 6, 4.0) > kMaxScalarOps))
     return std::nullopt;
   // Vector distribution is there to share an operand among outputs wherever one can be.
-  if (constraints.strategy == Strategy::VectorDistribute && sharesOperands && isCooperative(info) &&
-      isWarpReduction(schedule, info, constraints.target))
+  if (constraints.strategy == Strategy::VectorDistribute && !constraints.batchInvariant &&
+      sharesOperands && isCooperative(info) && isWarpReduction(schedule, info, constraints.target))
     return std::nullopt;
   return schedule;
 }

@@ -103,3 +103,36 @@ func.func @not_in_place(%x: memref<8x8xf32>) {
   memref.copy %copy, %x : memref<8x8xf32> to memref<8x8xf32>
   return
 }
+
+// -----
+
+// A small matvec normalizes its own vector.
+// CHECK-LABEL: @small_matvec
+// CHECK:       warpfold.kernel
+// CHECK:         warpfold.load %arg1
+// CHECK:         warpfold.load %arg0
+// CHECK:         warpfold.store
+func.func @small_matvec(%w: tensor<128x64xf32>, %x: tensor<64xf32>) -> tensor<128xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<128xf32>
+  %0 = linalg.softmax dimension(0) ins(%x : tensor<64xf32>) outs(%x : tensor<64xf32>) -> tensor<64xf32>
+  %1 = linalg.matvec ins(%w, %0 : tensor<128x64xf32>, tensor<64xf32>) outs(%zeros : tensor<128xf32>) -> tensor<128xf32>
+  return %1 : tensor<128xf32>
+}
+
+// -----
+
+// A large one would repeat that too often.
+// CHECK-LABEL: @large_matvec
+// CHECK:       warpfold.kernel
+// CHECK:         warpfold.load %arg1
+// CHECK:         warpfold.store
+// CHECK:       warpfold.kernel
+// CHECK:         warpfold.load
+// CHECK:         warpfold.load
+// CHECK:         warpfold.store
+func.func @large_matvec(%w: tensor<16777216x64xf32>, %x: tensor<64xf32>) -> tensor<16777216xf32> {
+  %zeros = arith.constant dense<0.0> : tensor<16777216xf32>
+  %0 = linalg.softmax dimension(0) ins(%x : tensor<64xf32>) outs(%x : tensor<64xf32>) -> tensor<64xf32>
+  %1 = linalg.matvec ins(%w, %0 : tensor<16777216x64xf32>, tensor<64xf32>) outs(%zeros : tensor<16777216xf32>) -> tensor<16777216xf32>
+  return %1 : tensor<16777216xf32>
+}

@@ -75,6 +75,8 @@ struct Target {
   llvm::StringRef triple, features;
 
   const MatrixUnit *findMatrixUnit(unsigned elementBits) const;
+  /// LLVM's name for the scope of all threads on the device.
+  llvm::StringRef deviceScope() const { return vendor == Vendor::Nvidia ? "device" : "agent"; }
 };
 
 /// The most threads in a workgroup, on every target.

@@ -47,8 +47,13 @@ def FuseKernelsPass : Pass<"warpfold-fuse-kernels", "::mlir::func::FuncOp"> {
   let description = [{
     Merges a kernel with the producer whose results it reads in place, or with a sibling that reads
     the same buffer. Then drops what is no longer stored, and joins neighbouring parallel loops.
+    The norm of one row moves into the matvec after it where that matvec is small.
     Example: `test/Transforms/fuse-kernels.mlir`.
   }];
+  let options = [
+    Option<"batchInvariant", "batch-invariant", "bool", "false",
+           "Fuse nothing that depends on how many rows there are">
+  ];
   let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 

@@ -108,7 +108,7 @@ std::optional<Indices> mapLoops(IndexValues &indices, const Domain &guest, const
   for (auto [loop, variable] : llvm::enumerate(host.loops)) {
     if (indices.dependsOn(link.hostOffset, variable))
       hostLinked.push_back(loop);
-    else if (loop < hostOp.getNumParallelLoops())
+    else if (loop < hostOp.getNumParallelLoops() && !link.mayRepeat)
       return std::nullopt;
   }
   std::optional<SmallVector<unsigned>> linked = denseLoopsOf(guest, link.guestOffset);

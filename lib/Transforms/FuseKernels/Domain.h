@@ -18,6 +18,8 @@ struct Link {
   Index guestOffset, hostOffset;
   /// A store reaches each element once, whatever its offset looks like.
   bool hostStores;
+  /// Whether the guest may be run again for each point of the host's other parallel loops.
+  bool mayRepeat = false;
 };
 
 /// The guest's loops in terms of the host's, such that the link holds, each point of the guest is

@@ -211,7 +211,50 @@ void Fuser::add(KernelOp op) {
     lastWriter[buffer] = position;
 }
 
+/// The most points in a matvec that computes its own norm. Each workgroup then repeats the norm,
+/// and the matrix unit cannot be used, which pays only where a launch is a large part of the time.
+/// On an H100 a gated MLP of one row gains 0.4 us at 896x4864, and loses at 2048x8192 or with four
+/// rows.
+constexpr int64_t kMaxPointsWithNorm = int64_t{1} << 23;
+
+/// Moves the norm of one row into the small matvec that is the only reader of its result.
+void fuseNorm(IndexValues &indices, KernelOp op) {
+  Kernel norm(op, indices);
+  if (norm.numReduces == 0 || op.getNumParallelLoops() > 0 || norm.isOrdered ||
+      norm.stores.size() != 1 || op.getSchedule() || op.getCondition())
+    return;
+  auto [store, stored] = norm.stores[0];
+  auto users = llvm::filter_to_vector(store.getBuffer().getUsers(),
+                                      [store = store](Operation *user) { return user != store; });
+  auto load = users.size() == 1 ? dyn_cast<LoadOp>(users[0]) : nullptr;
+  auto reader = load ? dyn_cast<KernelOp>(load->getParentOp()) : nullptr;
+  auto isUpdated = [](auto access) {
+    return isa<BlockArgument>(access.first.getBuffer()) &&
+           llvm::any_of(access.first.getBuffer().getUsers(), llvm::IsaPred<StoreOp>);
+  };
+  if (!reader || !reader.getReduces() || reader.getSchedule() ||
+      !store.getBuffer().getDefiningOp() || load.getType() != store.getValue().getType() ||
+      llvm::any_of(norm.loads, isUpdated))
+    return;
+  Kernel matvec(reader, indices);
+  if (matvec.isOrdered || norm.numOps + matvec.numOps > kMaxOps ||
+      llvm::any_of(matvec.stores, isUpdated) ||
+      productOf(matvec.domain.extents).asConstant().value_or(INT64_MAX) > kMaxPointsWithNorm)
+    return;
+  std::optional<Indices> loops =
+      mapLoops(indices, norm.domain, matvec.domain,
+               {stored, indices.readOffset(load), /*hostStores=*/false, /*mayRepeat=*/true});
+  if (!loops)
+    return;
+  moveBody(indices, norm.domain, *loops, reader, reader.getBody()->begin());
+  load.replaceAllUsesWith(store.getValue());
+  load.erase();
+  store.erase();
+}
+
 struct FuseKernelsPass : impl::FuseKernelsPassBase<FuseKernelsPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     func::FuncOp function = getOperation();
     SmallVector<KernelOp> kernels(function.getOps<KernelOp>());
@@ -229,6 +272,10 @@ struct FuseKernelsPass : impl::FuseKernelsPassBase<FuseKernelsPass> {
     IndexValues indices;
     for (KernelOp kernel : llvm::make_early_inc_range(function.getOps<KernelOp>()))
       joinLoops(indices, kernel);
+    if (!batchInvariant)
+      for (KernelOp kernel : llvm::make_early_inc_range(function.getOps<KernelOp>()))
+        fuseNorm(indices, kernel);
+    cleanUp(function);
   }
 };
 

@@ -66,12 +66,14 @@ void split(ReduceOp fold) {
     if (!selected) {
       emitRemark(fold.getLoc(), "this body cannot be split into an associative combiner, so one "
                                 "thread folds each output in order");
-      return;
+      break;
     }
     for (auto [number, value] : llvm::zip(group, *selected))
       replacements[number] = value;
   }
-  fold.replaceAllUsesWith(replacements);
+  for (auto [result, replacement] : llvm::zip(fold.getResults(), replacements))
+    if (replacement != result)
+      result.replaceAllUsesWith(replacement);
 }
 
 struct SplitFoldsPass : impl::SplitFoldsPassBase<SplitFoldsPass> {
