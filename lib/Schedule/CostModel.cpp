@@ -14,6 +14,9 @@ constexpr double kMultiprocessorBytesPerNs = 60;
 constexpr double kLineBytes = 128;
 /// To start one workgroup.
 constexpr double kDispatchNs = 60;
+/// A guess, for chips with no measurements: a dominant load that is not streamed evicts the
+/// operands that are reused.
+constexpr double kUnstreamedPenalty = 1.25;
 
 double real(int64_t value) { return static_cast<double>(value); }
 
@@ -341,8 +344,11 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
                countAlong(plan.layout.registers, info.reductionLoop)))};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
-  return {target.isFitted ? ns * std::exp(predictCorrection(terms)) : ns, terms,
-          llvm::max_element(bounds)->second};
+  if (target.isFitted)
+    ns *= std::exp(predictCorrection(terms));
+  else if (!demand.isStreamed)
+    ns *= kUnstreamedPenalty;
+  return {ns, terms, llvm::max_element(bounds)->second};
 }
 
 } // namespace warpfold

@@ -9,6 +9,12 @@
 // DEFINE:   && %{compile}=gfx1201 | %{check}
 // REDEFINE: %{shape} = s/_N_/14336/g; s/_K_/4096/g
 // RUN: %{all}
+// REDEFINE: %{shape} = s/_N_/4096/g; s/_K_/14336/g
+// RUN: %{all}
+// REDEFINE: %{shape} = s/_N_/128256/g; s/_K_/4096/g
+// RUN: %{all}
+// REDEFINE: %{shape} = s/_N_/4096/g; s/_K_/4096/g
+// RUN: %{all}
 // REDEFINE: %{shape} = s/_N_/1024/g; s/_K_/4096/g
 // RUN: %{all}
 
