@@ -1,6 +1,8 @@
 #include "warpfold/Runtime/Error.h"
 #include "warpfold/Runtime/Program.h"
 
+#include <algorithm>
+
 namespace warpfold {
 namespace {
 
@@ -15,13 +17,29 @@ std::string describeSignature(const Program &program) {
   return concat(program.function, '(', arguments, ") -> (", results, ')');
 }
 
+bool isConstant(const Program &program, ExpressionId id) {
+  return program.expressions[id].op == Expression::Op::Constant;
+}
+
+bool isVariant(const Program &program, const Launch &launch) {
+  return !isConstant(program, launch.condition);
+}
+
+std::string countLaunches(const Program &program) {
+  size_t variants = std::ranges::count_if(
+      program.launches, [&](const Launch &launch) { return isVariant(program, launch); });
+  size_t kernels = program.launches.size() - variants;
+  std::string always = concat(kernels, kernels == 1 ? " kernel" : " kernels");
+  if (variants == 0)
+    return always;
+  return concat(kernels == 0 ? "" : always + " and ", variants,
+                variants == 1 ? " variant" : " variants", " that the sizes choose from");
+}
+
 std::string describeLaunch(const Program &program, const Launch &launch) {
   const Kernel &kernel = program.kernels[launch.kernel];
-  auto isConstant = [&](ExpressionId id) {
-    return program.expressions[id].op == Expression::Op::Constant;
-  };
-  std::string text = concat("\nkernel ", kernel.name,
-                            isConstant(launch.condition) ? "" : ", for some sizes only", '\n');
+  std::string text =
+      concat(isVariant(program, launch) ? "\nvariant " : "\nkernel ", kernel.name, '\n');
   auto addRow = [&](std::string label, const std::string &value) {
     label.resize(15, ' ');
     if (!value.empty())
@@ -29,12 +47,12 @@ std::string describeLaunch(const Program &program, const Launch &launch) {
   };
   addRow("schedule", kernel.schedule);
   addRow("reason", kernel.reason);
-  addRow("launch",
-         concat(isConstant(launch.workgroups) ? concat(program.expressions[launch.workgroups].value)
-                                              : "?",
-                " workgroups of ", kernel.threads, " threads",
-                kernel.cluster > 1 ? concat(", in clusters of ", kernel.cluster) : "",
-                kernel.overlap ? ", overlapped" : ""));
+  addRow("launch", concat(isConstant(program, launch.workgroups)
+                              ? concat(program.expressions[launch.workgroups].value)
+                              : "?",
+                          " workgroups of ", kernel.threads, " threads",
+                          kernel.cluster > 1 ? concat(", in clusters of ", kernel.cluster) : "",
+                          kernel.overlap ? ", overlapped" : ""));
   addRow("bytes moved", kernel.bytesMoved < 0 ? "set by the sizes" : concat(kernel.bytesMoved));
   addRow("registers", kernel.registers < 0 ? "unknown, as no machine code was made"
                                            : concat(kernel.registers, " a thread, ",
@@ -46,9 +64,8 @@ std::string describeLaunch(const Program &program, const Launch &launch) {
 } // namespace
 
 std::string explain(const Program &program) {
-  size_t count = program.launches.size();
-  std::string text = concat(describeSignature(program), " for ", program.target, ": ", count,
-                            count == 1 ? " kernel\n" : " kernels\n");
+  std::string text = concat(describeSignature(program), " for ", program.target, ": ",
+                            countLaunches(program), '\n');
   for (const Launch &launch : program.launches)
     text += describeLaunch(program, launch);
   return text;
