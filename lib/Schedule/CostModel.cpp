@@ -225,8 +225,11 @@ void CostModel::countExchanges(const Distribution &plan, Demand &demand) {
 
 CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   const Schedule &schedule = plan.schedule;
-  double trips = real(plan.trips), threads = real(plan.threads),
-         multiprocessors = real(target.multiprocessors);
+  double trips = real(plan.trips), threads = real(plan.threads);
+  // A cluster lies within one group of multiprocessors, and the groups do not divide evenly.
+  double multiprocessors = real(target.multiprocessors) * (schedule.cluster >= 8   ? 0.9
+                                                           : schedule.cluster == 4 ? 0.95
+                                                                                   : 1);
   double workgroups = real(plan.groups()), filled = 1;
   for (int loop = 0; loop < info.numLoops(); ++loop) {
     double extent = real(std::max<int64_t>(info.estimateExtent(loop), 1)),
