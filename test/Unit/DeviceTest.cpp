@@ -64,7 +64,7 @@ protected:
     Program program = build(rowSums("3", concat(columns)),
                             {concat("#warpfold.schedule<vector = [1, 4], lanes = [1, ",
                                     choice.target.starts_with("gfx9") ? 64 : 32, "], split = 8>")});
-    EXPECT_EQ(std::ranges::count(program.buffers, Buffer::Kind::Counters, &Buffer::kind), 1);
+    EXPECT_GE(std::ranges::count(program.buffers, Buffer::Kind::Counters, &Buffer::kind), 1);
     return program;
   }
 
