@@ -30,3 +30,15 @@ func.func @split(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
       {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], split = 64>}
   return %0 : tensor<32xf32>
 }
+
+// -----
+
+// Too many parts to tag are stored plainly, and the arrival orders them.
+// CHECK-LABEL: func.func @fenced_split
+// CHECK-NOT:   atomic
+// CHECK:       warpfold.arrive %{{.*}}, %c256_i32
+func.func @fenced_split(%x: tensor<32x256xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<32x256xf32>) outs(%y : tensor<32xf32>) dimensions = [1]
+      {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], split = 256>}
+  return %0 : tensor<32xf32>
+}
