@@ -102,7 +102,8 @@ Index IndexValues::readOffset(Operation *op) {
     auto inputs = llvm::map_to_vector(access.getIndices(), [&](Value v) { return read(v); });
     return applyExpr(*this, access.getMap().getResult(0), access.getMap().getNumDims(), inputs);
   };
-  return TypeSwitch<Operation *, Index>(op).Case<LoadOp, StoreOp, IndexOp>(readMap);
+  return TypeSwitch<Operation *, Index>(op)
+      .Case<LoadOp, StoreOp, IndexOp, CompactOp, HistogramOp, PartitionOp>(readMap);
 }
 
 AffineMap IndexValues::toMap(const Index &index, MLIRContext *context,
@@ -124,10 +125,11 @@ AffineMap IndexValues::toMap(const Index &index, MLIRContext *context,
 void IndexValues::setOffset(Operation *op, const Index &offset) {
   SmallVector<Value> operands;
   AffineMap map = toMap(offset, op->getContext(), operands);
-  TypeSwitch<Operation *>(op).Case<LoadOp, StoreOp, IndexOp>([&](auto access) {
-    access.setMap(map);
-    access.getIndicesMutable().assign(operands);
-  });
+  TypeSwitch<Operation *>(op).Case<LoadOp, StoreOp, IndexOp, CompactOp, HistogramOp, PartitionOp>(
+      [&](auto access) {
+        access.setMap(map);
+        access.getIndicesMutable().assign(operands);
+      });
 }
 
 Value IndexValues::createLoad(OpBuilder &builder, Location loc, Type type, Value buffer,

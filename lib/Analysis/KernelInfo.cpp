@@ -52,6 +52,11 @@ KernelInfo::KernelInfo(KernelOp kernel)
       if (Operation *definition = use.getDefiningOp())
         own.stage = std::max(own.stage, stageOf(definition) + isa<ReduceOp>(definition));
     });
+    if (auto prefix = dyn_cast<PrefixOp>(op))
+      prefixes.push_back(prefix);
+    counting = isCountingOp(&op) ? &op : counting;
+    if (isa<PrefixOp>(op) || isCountingOp(&op))
+      own.loops = (1U << numLoops()) - 1;
     facts[&op] = own;
 
     auto reduce = dyn_cast<ReduceOp>(op);
@@ -116,6 +121,8 @@ SmallVector<Operation *> KernelInfo::rootsOf(int sweep) const {
   llvm::append_range(roots, reducesIn(sweep));
   for (const Access *store : storesIn(sweep, /*swept=*/true))
     roots.push_back(store->op);
+  if (counting)
+    roots.push_back(counting);
   return roots;
 }
 
@@ -141,6 +148,11 @@ SmallVector<const Access *> KernelInfo::sweptLoadsBehind(ArrayRef<Operation *> r
   return loads;
 }
 
+int64_t KernelInfo::fixedTile() const {
+  auto tile = counting ? counting->getAttrOfType<IntegerAttr>("tile") : nullptr;
+  return tile ? tile.getInt() : 0;
+}
+
 void KernelInfo::setEstimate(int loop, int64_t extent, bool isLimit) {
   estimates[loop] = extent;
   bounded = (bounded & ~(1U << loop)) | static_cast<LoopSet>(isLimit) << loop;
@@ -149,10 +161,14 @@ void KernelInfo::setEstimate(int loop, int64_t extent, bool isLimit) {
 std::string KernelInfo::summary() const {
   std::string text;
   llvm::raw_string_ostream os(text);
+  StringRef verb = counting           ? counting->getName().stripDialect()
+                   : prefixes.empty() ? "reduce"
+                                      : "scan";
   for (auto [loop, extent] : llvm::enumerate(extents)) {
-    os << (std::cmp_equal(loop, reductionLoop) ? (loop > 0 ? " reduce " : "reduce ")
-           : loop > 0                          ? "x"
-                                               : "");
+    if (std::cmp_equal(loop, reductionLoop))
+      os << (loop > 0 ? " " : "") << verb << ' ';
+    else if (loop > 0)
+      os << 'x';
     os << (extent.asConstant() ? std::to_string(extent.constantPart()) : "?");
   }
   os << (extents.empty() ? "one point" : "");
@@ -189,6 +205,9 @@ double KernelInfo::estimate(const Index &index, int loop, double step) {
 }
 
 double KernelInfo::findStride(const Access &access, int loop) {
+  // Scattered stores are put in order first, and then move as the loop does.
+  if (loop == reductionLoop && isScattered(access))
+    return 1;
   double origin = estimate(access.offset, loop, 0);
   int64_t extent = extents[loop].asConstant().value_or(kTypicalExtent);
   auto strideOver = [&](int64_t steps) {

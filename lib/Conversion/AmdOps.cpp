@@ -117,7 +117,7 @@ Value arrive(LoweringBuilder &b, ArriveOp op) {
   auto *dialect = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
   dialect->getNoRemoteMemoryAttrHelper().setAttr(before, b.getUnitAttr());
   dialect->getNoFineGrainedMemoryAttrHelper().setAttr(before, b.getUnitAttr());
-  return b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, before, last);
+  return before;
 }
 
 class AmdOps : public VendorOps {
@@ -193,6 +193,9 @@ class AmdOps : public VendorOps {
         // Only a hint, and these chips have no instruction for it.
         .Case([](PrefetchOp) {})
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](BallotOp ballot) {
+          result = b.make<ROCDL::BallotOp>(ballot.getType(), ballot.getBit());
+        })
         .Case([&](MaskAndFlipOp logic) {
           result = b.make<arith::XOrIOp>(b.make<arith::AndIOp>(logic.getWord(), logic.getKept()),
                                          logic.getFlipped());

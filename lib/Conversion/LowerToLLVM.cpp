@@ -95,12 +95,15 @@ private:
     bool isDeviceOp =
         isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
             ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp,
-            AwaitMailboxOp, ArriveOp, MaskAndFlipOp, PickBytesOp, MmaOp>(op);
+            AwaitMailboxOp, ArriveOp, BallotOp, MaskAndFlipOp, PickBytesOp, MmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();
     if (StringRef feature = missingFeature(op); !feature.empty())
       return op->emitOpError() << "needs " << feature << ", which " << target.name << " lacks";
+    if (isa<BallotOp>(op) && !op->getResult(0).getType().isInteger(target.warpSize))
+      return op->emitOpError() << "must give a bit for each of the " << target.warpSize
+                               << " lanes of a warp on " << target.name;
 
     LoweringBuilder b(op, target);
     SmallVector<Value, 2> results;

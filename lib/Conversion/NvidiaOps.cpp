@@ -93,11 +93,10 @@ void awaitMailbox(LoweringBuilder &b, AwaitMailboxOp op) {
 /// Inline, because LLVM drops the ordering of an `atomicrmw`.
 Value arrive(LoweringBuilder &b, ArriveOp op) {
   Value last = b.withInteger<arith::SubIOp>(op.getCount(), 1);
-  Value before = ptx(b,
-                     Twine("atom.") + (op.getRelaxed() ? "relaxed" : "acq_rel") +
-                         ".gpu.global.inc.u32 $0, [$1], $2;",
-                     "=r,l,r,~{memory}", {op.getCounter(), last}, b.getI32Type());
-  return b.make<arith::CmpIOp>(arith::CmpIPredicate::eq, before, last);
+  return ptx(b,
+             Twine("atom.") + (op.getRelaxed() ? "relaxed" : "acq_rel") +
+                 ".gpu.global.inc.u32 $0, [$1], $2;",
+             "=r,l,r,~{memory}", {op.getCounter(), last}, b.getI32Type());
 }
 
 /// Given an `and` and a `xor`, ptxas spends an instruction on each constant.
@@ -190,6 +189,10 @@ class NvidiaOps : public VendorOps {
         .Case([&](SendOp word) { send(b, word); })
         .Case([&](AwaitMailboxOp await) { awaitMailbox(b, await); })
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](BallotOp ballot) {
+          result = b.make<NVVM::VoteSyncOp>(ballot.getType(), b.i32(-1), ballot.getBit(),
+                                            NVVM::VoteSyncKind::ballot);
+        })
         .Case([&](MaskAndFlipOp logic) { result = maskAndFlip(b, logic); })
         .Case([&](PickBytesOp pick) {
           result = b.intrinsic("llvm.nvvm.prmt", pick.getType(), pick.getOperands());

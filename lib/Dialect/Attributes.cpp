@@ -64,6 +64,10 @@ ParseResult parseField(AsmParser &parser, SMLoc loc, StringRef name, Schedule &s
       tiling.*member = value;
     return success();
   }
+  if (name == "split" && succeeded(parser.parseOptionalKeyword("all"))) {
+    schedule.split = Schedule::kEveryTile;
+    return success();
+  }
   for (auto [numberName, member] : kNumbers)
     if (name == numberName)
       return parseNumber(parser, name, Schedule().*member, schedule.*member);
@@ -124,7 +128,9 @@ void ScheduleAttr::print(AsmPrinter &printer) const {
   if (schedule.matrix)
     os << comma << "matrix = [" << schedule.matrix->rows << ", " << schedule.matrix->columns << ']';
   for (auto [name, member] : kNumbers)
-    if (schedule.*member != Schedule().*member)
+    if (member == &Schedule::split && schedule.splitsEveryTile())
+      os << comma << "split = all";
+    else if (schedule.*member != Schedule().*member)
       os << comma << name << " = " << schedule.*member;
   os << '>';
 }

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 #include <cmath>
 
@@ -12,8 +13,21 @@ using namespace mlir;
 #include "warpfold/Dialect/Dialect.cpp.inc"
 
 namespace warpfold {
+namespace {
+
+/// Lets upstream's inliner move scans, selects and sorts.
+struct RowOpInlining : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
+    return isRowOp(op) || isa<YieldOp>(op);
+  }
+};
+
+} // namespace
 
 void WarpfoldDialect::initialize() {
+  addInterfaces<RowOpInlining>();
   getContext()->loadDialect<LLVM::LLVMDialect>();
   registerAttributes();
   addOperations<

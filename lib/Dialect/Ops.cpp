@@ -1,3 +1,5 @@
+#include "Regions.h"
+
 #include "warpfold/Dialect/Dialect.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -6,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Transforms/RegionUtils.h"
 
 using namespace mlir;
 
@@ -38,6 +41,13 @@ ParseResult parseSameTypes(OpAsmParser &, ArrayRef<Type> from, SmallVectorImpl<T
 
 void printSameTypes(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
 
+ParseResult parseTensorsOf(OpAsmParser &, ArrayRef<Type> from, SmallVectorImpl<Type> &to) {
+  llvm::copy_if(from, std::back_inserter(to), llvm::IsaPred<TensorType>);
+  return success();
+}
+
+void printTensorsOf(OpAsmPrinter &, Operation *, TypeRange, TypeRange) {}
+
 template <typename OffsetOp>
 LogicalResult verifyOffset(OffsetOp op) {
   if (!op->template getParentOfType<KernelOp>())
@@ -56,15 +66,38 @@ LogicalResult verifyAccess(AccessOp op, Type accessed) {
   return verifyOffset(op);
 }
 
+template <typename CountingOp>
+LogicalResult verifyCounting(CountingOp op) {
+  auto kernel = cast<KernelOp>(op->getParentOp());
+  if (!kernel.getReduces() || llvm::any_of(*kernel.getBody(), [&](Operation &other) {
+        return &other != op && (isa<ReduceOp, PrefixOp>(other) || isCountingOp(&other));
+      }))
+    return op.emitOpError("needs a kernel with a reduction loop, and no other reduction in it");
+  for (Operation *user : op->getUsers()) {
+    auto store = dyn_cast<StoreOp>(user);
+    if (!store || llvm::any_of(store.getIndices(), [&](Value index) {
+          return index.getDefiningOp() != op &&
+                 (index == kernel.getLoops().back() ||
+                  (index.getDefiningOp() && kernel->isAncestor(index.getDefiningOp())));
+        }))
+      return op.emitOpError(
+          "gives a position that only stores may use, beside parallel loops and the host's values");
+  }
+  return verifyOffset(op);
+}
+
 LogicalResult verifyKernelOp(Operation *op) {
   if (!isa_and_nonnull<arith::ArithDialect, math::MathDialect>(op->getDialect()) &&
-      !isa<LoadOp, StoreOp, IndexOp, ReduceOp, YieldOp, scf::IfOp, scf::ForOp, scf::YieldOp>(op))
+      !isa<LoadOp, StoreOp, IndexOp, ReduceOp, PrefixOp, YieldOp, scf::IfOp, scf::ForOp,
+           scf::YieldOp>(op) &&
+      !isCountingOp(op))
     return op->emitOpError("cannot be inside a kernel, which holds scalar arith, math, scf.if and "
                            "scf.for beside its own ops");
   auto types = llvm::to_vector(op->getResultTypes());
   llvm::append_range(types, TypeRange(op->getOperands()));
   for (Type type : types)
-    if (!isScalar(type) && !(isa<LoadOp, StoreOp>(op) && isa<MemRefType>(type)))
+    if (!isScalar(type) &&
+        !((isa<LoadOp, StoreOp>(op) || isCountingOp(op)) && isa<MemRefType>(type)))
       return op->emitOpError() << "uses " << type << " inside a kernel, where values are signless "
                                << "integers and floats of up to 64 bits";
   return success();
@@ -87,12 +120,31 @@ LogicalResult verifyReductionScopes(KernelOp kernel) {
     if (reduce && varies && !reduce.getInOrder())
       return op.emitOpError("has a combiner that depends on a loop or on memory; pass such a "
                             "value as an element");
-    if (isSwept && !reduce)
+    if ((isSwept && !reduce) || isa<PrefixOp>(op))
       swept.insert_range(op.getResults());
     if (varies || reduce)
       varying.insert_range(op.getResults());
   }
   return success();
+}
+
+/// Whether `value` is computed from one of the kernel's loops.
+bool dependsOnLoop(Value value, KernelOp kernel) {
+  // With each value, how many of the last loops have been reduced away on the way from it.
+  SetVector<std::pair<Value, unsigned>> behind;
+  behind.insert({value, 0});
+  for (size_t next = 0; next < behind.size(); ++next) {
+    auto [own, reduced] = behind[next];
+    Operation *op = own.getDefiningOp();
+    if (!op && llvm::is_contained(kernel.getLoops().drop_back(reduced), own))
+      return true;
+    if (op && kernel->isAncestor(op))
+      op->walk([&](Operation *inner) {
+        for (Value operand : inner->getOperands())
+          behind.insert({operand, reduced || isa<ReduceOp>(op)});
+      });
+  }
+  return false;
 }
 
 } // namespace
@@ -261,6 +313,33 @@ LogicalResult ReduceOp::verifyRegions() {
     return emitOpError() << "must yield and return (" << getInits().getTypes() << ")";
   if (TypeRange(getElements()) != (getInOrder() ? TypeRange() : TypeRange(getInits())))
     return emitOpError("needs one element of each accumulator's type, or none if it is in_order");
+  return success();
+}
+
+LogicalResult PrefixOp::verifyRegions() {
+  auto kernel = cast<KernelOp>((*this)->getParentOp());
+  if (!kernel.getReduces())
+    return emitOpError("is in a kernel with no reduction loop");
+  SetVector<Value> uniform(llvm::from_range, getInits());
+  getUsedValuesDefinedAbove(getRegion(), getRegion(), uniform);
+  if (llvm::any_of(uniform, [&](Value value) { return dependsOnLoop(value, kernel); }))
+    return emitOpError("has an initial value or a combiner that depends on a loop");
+  if (TypeRange(getElements()) != TypeRange(getInits()) ||
+      TypeRange(getResults()) != TypeRange(getInits()))
+    return emitOpError("needs one element and one result of each initial value's type");
+  return verifyCombiner(*this, getInits().getTypes());
+}
+
+LogicalResult CompactOp::verify() { return verifyCounting(*this); }
+LogicalResult HistogramOp::verify() { return verifyCounting(*this); }
+
+LogicalResult PartitionOp::verify() {
+  if (failed(verifyCounting(*this)))
+    return failure();
+  int64_t length = cast<KernelOp>((*this)->getParentOp()).getStaticExtents().back();
+  if (!getSummed() && (length < 0 || llvm::divideCeil(length, getTile()) > kMaxUnsummedTiles))
+    return emitOpError() << "needs `summed` counts, unless a row is known to have at most "
+                         << kMaxUnsummedTiles << " tiles";
   return success();
 }
 

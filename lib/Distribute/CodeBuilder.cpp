@@ -1,5 +1,7 @@
 #include "CodeBuilder.h"
 
+#include "warpfold/Schedule/Distribution.h"
+
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -150,7 +152,10 @@ void CodeBuilder::store(Value value, Value address, int64_t bytes) {
 
 Value CodeBuilder::allocateShared(int64_t bytes) {
   Value start = make<SharedMemoryOp>(LLVM::LLVMPointerType::get(getContext(), 3));
-  return address(start, std::exchange(sharedBytes, sharedBytes + bytes), 1);
+  return address(start,
+                 std::exchange(sharedBytes, sharedBytes + static_cast<int64_t>(llvm::alignTo(
+                                                              bytes, kWidestAccessBytes))),
+                 1);
 }
 
 CodeBuilder::Values CodeBuilder::toWords(ValueRange values) {
@@ -180,6 +185,31 @@ CodeBuilder::Values CodeBuilder::fromWords(ValueRange words, TypeRange types) {
   });
 }
 
+void CodeBuilder::storeWords(ValueRange values, Value memory, const Index &first) {
+  for (auto [index, word] : llvm::enumerate(toWords(values)))
+    store(word, address(memory, first + static_cast<int64_t>(index), 4), 4);
+}
+
+CodeBuilder::Values CodeBuilder::loadWords(TypeRange types, Value memory, const Index &first) {
+  Values words;
+  for (int64_t index = 0; index < countWords(types); ++index)
+    words.push_back(load(getI32Type(), address(memory, first + index, 4), 4));
+  return fromWords(words, types);
+}
+
+CodeBuilder::Values CodeBuilder::select(Value condition, const Values &a, const Values &b) {
+  return llvm::map_to_vector(
+      llvm::seq(a.size()), [&](size_t i) { return make<arith::SelectOp>(condition, a[i], b[i]); });
+}
+
+CodeBuilder::Values CodeBuilder::shuffle(const Values &values, gpu::ShuffleMode mode, Value offset,
+                                         int64_t warpSize) {
+  Values words = toWords(values);
+  for (Value &own : words)
+    own = gpu::ShuffleOp::create(*this, own, offset, word(warpSize), mode).getShuffleResult();
+  return fromWords(words, ValueRange(values).getTypes());
+}
+
 void CodeBuilder::inBlock(Block *block, function_ref<void()> fill) {
   InsertionGuard guard(*this);
   setInsertionPointToStart(block);
@@ -194,6 +224,25 @@ void CodeBuilder::ifThen(Value condition, function_ref<void()> fill) {
     return fill();
   if (!matchPattern(condition, m_Zero()))
     inBlock(scf::IfOp::create(*this, condition, /*withElseRegion=*/false).thenBlock(), fill);
+}
+
+Value CodeBuilder::wordIf(Value condition, function_ref<Value()> compute) {
+  Value zero = word(0);
+  auto branch = scf::IfOp::create(*this, zero.getType(), condition, /*withElseRegion=*/true);
+  inBlock(branch.thenBlock(), [&] { scf::YieldOp::create(*this, compute()); });
+  inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(*this, zero); });
+  return branch.getResult(0);
+}
+
+CodeBuilder::Values CodeBuilder::poll(const Values &seen, function_ref<Value(ValueRange)> isMissing,
+                                      function_ref<Values()> look) {
+  auto nothing = [](auto...) {};
+  auto op = scf::WhileOp::create(*this, ValueRange(seen).getTypes(), seen, nothing, nothing);
+  inBlock(op.getBeforeBody(), [&] {
+    scf::ConditionOp::create(*this, isMissing(op.getBeforeArguments()), op.getBeforeArguments());
+  });
+  inBlock(op.getAfterBody(), [&] { scf::YieldOp::create(*this, look()); });
+  return op.getResults();
 }
 
 CodeBuilder::Values CodeBuilder::loop(int64_t first, const Index &end, ValueRange inits,

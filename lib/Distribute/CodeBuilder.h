@@ -12,6 +12,8 @@ namespace warpfold {
 /// code handed to LLVM is already small, and turns each host value that is used into a parameter.
 class CodeBuilder : public mlir::ImplicitLocOpBuilder {
 public:
+  using Values = llvm::SmallVector<mlir::Value>;
+
   CodeBuilder(KernelInfo &info, mlir::gpu::GPUFuncOp function);
 
   template <typename Op, typename... Args>
@@ -48,11 +50,23 @@ public:
   llvm::SmallVector<mlir::Value> toWords(mlir::ValueRange values);
   llvm::SmallVector<mlir::Value> fromWords(mlir::ValueRange words, mlir::TypeRange types);
 
+  /// The same for scratch memory, where they start `first` words in.
+  void storeWords(mlir::ValueRange values, mlir::Value memory, const Index &first);
+  Values loadWords(mlir::TypeRange types, mlir::Value memory, const Index &first);
+
+  Values select(mlir::Value condition, const Values &a, const Values &b);
+  Values shuffle(const Values &values, mlir::gpu::ShuffleMode mode, mlir::Value offset,
+                 int64_t warpSize);
+
   /// Runs `fill` in `block`, and then forgets everything made there.
   void inBlock(mlir::Block *block, llvm::function_ref<void()> fill);
   /// A null condition is true.
   void ifThen(mlir::Value condition, llvm::function_ref<void()> fill);
-  using Values = llvm::SmallVector<mlir::Value>;
+  /// What `compute` gives where the condition holds, and zero elsewhere.
+  mlir::Value wordIf(mlir::Value condition, llvm::function_ref<mlir::Value()> compute);
+  /// Calls `look` until `isMissing` is false of what it gave, which was `seen` at first.
+  Values poll(const Values &seen, llvm::function_ref<mlir::Value(mlir::ValueRange)> isMissing,
+              llvm::function_ref<Values()> look);
   /// Counts from `first` to `end`, carrying values.
   Values loop(int64_t first, const Index &end, mlir::ValueRange inits,
               llvm::function_ref<Values(const Index &, mlir::ValueRange)> step);

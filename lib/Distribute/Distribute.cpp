@@ -1,5 +1,5 @@
 #include "../Transforms/CleanUp.h"
-#include "Emitter.h"
+#include "Scratch.h"
 
 #include "warpfold/Schedule/CostModel.h"
 #include "warpfold/Transforms/Passes.h"
@@ -70,6 +70,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
                         estimateResidents(info, plan, emitter.target));
     AwaitPreviousOp::create(code);
   }
+  if (plan.looksBack)
+    emitter.placement.actAs(takeTicket(emitter));
   for (Loader &loader : first)
     loader.start();
   fetchEpilogue(emitter);
@@ -79,7 +81,7 @@ void emitBody(Emitter &emitter, bool overlaps) {
   auto storeEpilogue = [&] {
     const Layout &layout = plan.resultLayout();
     Value isOwner = emitter.placement.isFirstCopy(layout);
-    if (plan.schedule.cluster > 1)
+    if (plan.schedule.cluster > 1 || plan.schedule.splitsEveryTile())
       isOwner =
           code.both(isOwner, code.compare(arith::CmpIPredicate::eq, emitter.placement.rank, 0));
     if (SmallVector<const Access *> stores = epilogueStores(info); !stores.empty())
@@ -105,6 +107,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
     else
       emitExchanges(emitter, reduces, std::move(partials), finish);
   }
+  for (const std::function<void()> &emit : emitter.atEnd)
+    emit();
   gpu::ReturnOp::create(code);
 }
 
@@ -130,8 +134,9 @@ LogicalResult distribute(KernelOp kernel, const Target &target, gpu::GPUModuleOp
   removeDeadOps(function);
 
   builder.setInsertionPoint(kernel);
-  Value workgroups = info.indices.emit(
-      builder, kernel.getLoc(), countTiles(info, *plan) * plan->groups(), builder.getIndexType());
+  Value workgroups =
+      info.indices.emit(builder, kernel.getLoc(),
+                        countTiles(info, *plan) * countGroups(info, *plan), builder.getIndexType());
   IntegerAttr bytes;
   if (kernel.getDynamicExtents().empty())
     bytes = builder.getI64IntegerAttr(static_cast<int64_t>(leastTraffic(info)));

@@ -17,8 +17,11 @@ struct Emitter {
   CodeBuilder code;
   Placement placement;
   Evaluator evaluator;
-  /// In a cluster, for the first reduction of each sweep: a mailbox, and then room for the parts.
-  llvm::DenseMap<ReduceOp, mlir::Value> mailboxes;
+  /// In a cluster, for each scan and the first reduction of each sweep: a mailbox, and then room
+  /// for the parts.
+  llvm::DenseMap<mlir::Operation *, mlir::Value> mailboxes;
+  /// Code that nothing waits for, and so comes last.
+  std::vector<std::function<void()>> atEnd;
 };
 
 /// For each register of a layout, the results of all reductions of one stage.
@@ -51,8 +54,9 @@ private:
 
   llvm::SmallVector<Site> sitesOf(const Stream &stream, const Index &trip);
   CodeBuilder::Values fetchAhead(Stream &stream, const Index &trip);
-  mlir::Value ringSlot(const Stream &stream, const Index &stage, int64_t chunk);
-  void copyTile(const Stream &stream, const Index &trip, const Index &stage);
+  Index warpAmong(const Stream &stream, bool repeating);
+  mlir::Value ringSlot(const Stream &stream, const Index &trip, int64_t chunk);
+  void copyTile(const Stream &stream, const Index &trip);
   void startStreams(bool onlyConstant);
   void prefetch(const Stream &stream, int64_t first, int64_t end);
   void ifTripExists(const Index &trip, llvm::function_ref<void(const Index &)> fill);
@@ -61,7 +65,7 @@ private:
   CodeBuilder &code;
   const Distribution &plan;
   std::vector<Stream> streams;
-  bool hasRing = false;
+  bool hasRing = false, sharesRing = false;
 };
 
 /// Loads whatever of `load` the evaluator does not yet have at `sites`.

@@ -134,11 +134,12 @@ Value Evaluator::compute(OpResult value, const Site &site) {
   return copy->getResult(value.getResultNumber());
 }
 
-CodeBuilder::Values Evaluator::apply(ReduceOp reduce, ValueRange arguments, const Site &site) {
+CodeBuilder::Values Evaluator::apply(Operation *op, ValueRange arguments, const Site &site) {
+  Block &body = op->getRegion(0).front();
   nested.clear();
-  for (auto [original, argument] : llvm::zip(reduce.getBody()->getArguments(), arguments))
+  for (auto [original, argument] : llvm::zip(body.getArguments(), arguments))
     nested[original] = argument;
-  return llvm::map_to_vector(reduce.getBody()->getTerminator()->getOperands(),
+  return llvm::map_to_vector(body.getTerminator()->getOperands(),
                              [&](Value next) { return valueAt(next, site); });
 }
 

@@ -29,8 +29,9 @@ public:
 
   mlir::Value valueAt(mlir::Value value, const Site &site);
   void setValue(mlir::Value value, const Site &site, mlir::Value emitted);
-  /// Inlines the region of a reduction.
-  CodeBuilder::Values apply(ReduceOp reduce, mlir::ValueRange arguments, const Site &site);
+  Index offsetAt(mlir::Operation *op, const Site &site);
+  /// Inlines the region of a reduce or prefix op.
+  CodeBuilder::Values apply(mlir::Operation *op, mlir::ValueRange arguments, const Site &site);
 
   // Memory, in Memory.cpp.
   using ChunkReader = llvm::function_ref<mlir::Value(mlir::Type, mlir::Value address)>;
@@ -60,7 +61,6 @@ private:
 
   Key keyOf(mlir::Value value, const Site &site) const;
   mlir::Value compute(mlir::OpResult value, const Site &site);
-  Index offsetAt(mlir::Operation *op, const Site &site);
   Piece pieceAt(LoadOp load, const Site &site);
   mlir::Value extract(const Piece &piece, mlir::Type type);
   Field fieldOf(const Piece &piece, int64_t bits);

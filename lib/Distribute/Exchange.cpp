@@ -1,8 +1,4 @@
-#include "Emitter.h"
-
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "Scratch.h"
 
 using namespace mlir;
 using enum arith::CmpIPredicate;
@@ -29,7 +25,6 @@ private:
   using WordWriter = function_ref<void(Value word, const Index &at)>;
 
   Values combine(const Values &a, const Values &b);
-  Values select(Value condition, const Values &a, const Values &b);
   void shuffle(const Exchange &step);
   Index slotOf(const Exchange &step, const Layout &layout, int64_t number);
   Index ownPart(const Layout &layout) {
@@ -41,7 +36,6 @@ private:
   void combineWords(const Exchange &step, ValueRange words);
   void write(const Exchange &step, Value memory, const Index &part);
   void read(const Exchange &step, Value memory, const Index &first);
-  Value scratch(int64_t words, bool isZeroed);
   Value arrive(const Exchange &step);
   void throughShared(const Exchange &step);
   void throughCluster(const Exchange &step, function_ref<void()> rest);
@@ -68,22 +62,11 @@ Values Exchanger::combine(const Values &a, const Values &b) {
   return combined;
 }
 
-Values Exchanger::select(Value condition, const Values &a, const Values &b) {
-  return llvm::map_to_vector(llvm::seq(a.size()), [&](size_t i) {
-    return code.make<arith::SelectOp>(condition, a[i], b[i]);
-  });
-}
-
 void Exchanger::shuffle(const Exchange &step) {
   int64_t distance = int64_t{1} << step.laneBit;
   auto trade = [&](const Values &kept, const Values &given) {
-    auto words = llvm::map_to_vector(code.toWords(given), [&](Value word) {
-      Value offset = code.word(distance), width = code.word(emitter.target.warpSize);
-      return gpu::ShuffleOp::create(code, word, offset, width, gpu::ShuffleMode::XOR)
-          .getShuffleResult();
-    });
-    return combine(kept, code.fromWords(SmallVector<Value>(words.begin(), words.end()),
-                                        ValueRange(given).getTypes()));
+    return combine(kept, code.shuffle(given, gpu::ShuffleMode::XOR, code.word(distance),
+                                      emitter.target.warpSize));
   };
   if (step.halvedDigit < 0) {
     for (Values &own : partials)
@@ -99,8 +82,8 @@ void Exchanger::shuffle(const Exchange &step) {
   partials = llvm::map_to_vector(llvm::seq(countOf(step.to.registers)), [&](int64_t number) {
     const Values *lower = &partials[number / half * 2 * half + number % half],
                  *upper = lower + half;
-    Values kept = select(isUpper, *upper, *lower);
-    return trade(kept, select(isUpper, *lower, *upper));
+    Values kept = code.select(isUpper, *upper, *lower);
+    return trade(kept, code.select(isUpper, *lower, *upper));
   });
 }
 
@@ -166,8 +149,8 @@ void Exchanger::combineWords(const Exchange &step, ValueRange words) {
     for (int64_t first = 0; first < step.parts; first += span, words = words.drop_front(numWords)) {
       parts.push_back(code.fromWords(words, ValueRange(identities).getTypes()));
       if (first + span > step.parts)
-        parts.back() = select(code.compare(ult, ownPart(step.to) + first, step.parts), parts.back(),
-                              identities);
+        parts.back() = code.select(code.compare(ult, ownPart(step.to) + first, step.parts),
+                                   parts.back(), identities);
     }
     for (size_t half = llvm::bit_ceil(parts.size()) / 2; half > 0; parts.truncate(half), half /= 2)
       for (size_t index = half; index < parts.size(); ++index)
@@ -222,33 +205,15 @@ void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) 
   });
 }
 
-/// A buffer of `words` for each tile, which is zero at each launch if `isZeroed`.
-Value Exchanger::scratch(int64_t words, bool isZeroed) {
-  KernelOp kernel = emitter.info.kernel;
-  ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
-  Value size = code.indices.emit(
-      host, host.getLoc(), countTiles(emitter.info, emitter.plan) * words, host.getIndexType());
-  auto type = MemRefType::get({ShapedType::kDynamic}, host.getI32Type());
-  return code.parameter(isZeroed ? Value(CountersOp::create(host, type, size))
-                                 : memref::AllocOp::create(host, type, size));
-}
-
 /// Whether this workgroup is the last of its tile to get here.
 Value Exchanger::arrive(const Exchange &step) {
-  Value flag = code.allocateShared(step.sharedBytes(numWords));
-  code.ifThen(code.compare(eq, placement.thread, 0), [&] {
-    Value counter = code.address(scratch(1, /*isZeroed=*/true), placement.tileNumber, 4);
-    Value isLast = ArriveOp::create(code, code.getI1Type(), counter, code.word(step.parts),
-                                    step.kind == Exchange::Kind::Tagged);
-    code.store(code.resize(isLast, code.getI32Type()), flag, 4);
-  });
-  gpu::BarrierOp::create(code);
-  return code.resize(code.load(code.getI32Type(), flag, 4), code.getI1Type());
+  return isLastArrival(emitter,
+                       arriveAtTile(emitter, /*isRelaxed=*/step.kind == Exchange::Kind::Tagged));
 }
 
 void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
   int64_t words = step.parts * numWords * step.slots;
-  Value memory = scratch(words, /*isZeroed=*/false);
+  Value memory = allocateScratch(emitter, words, /*isZeroed=*/false);
   write(step, memory, placement.workgroup);
   gpu::BarrierOp::create(code);
   code.ifThen(arrive(step), [&] {
@@ -257,57 +222,29 @@ void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
   });
 }
 
-/// Each word is stored with its tag in one atomic 64-bit access, so no fence has to order the store
-/// before the arrival. Every workgroup has issued its stores before it arrives, so the last never
-/// waits for one that has yet to run.
+/// No fence has to order a tagged store before the arrival. Every workgroup has issued its stores
+/// before it arrives, so the last never waits for one that has yet to run.
 void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
   int64_t words = step.parts * numWords * step.slots;
-  Value memory = scratch(2 * words, /*isZeroed=*/true),
-        tag = code.integer(int64_t{1} << 32, code.getI64Type());
-  auto put = [&](Value value, Value address) {
-    LLVM::StoreOp::create(code, value, address, 8, false, false, false,
-                          LLVM::AtomicOrdering::monotonic, emitter.target.deviceScope());
-  };
+  TaggedWords memory(emitter, words, /*isOrdered=*/false);
   code.ifThen(placement.isFirstCopy(step.from), [&] {
-    forEachWord(step, placement.workgroup, [&](Value word, const Index &at) {
-      put(code.make<arith::OrIOp>(code.resize(word, tag.getType()), tag),
-          code.address(memory, at, 8));
-    });
+    forEachWord(step, placement.rank,
+                [&](Value word, const Index &at) { memory.put(word, memory.addressOf(at)); });
   });
   gpu::BarrierOp::create(code);
 
   Values addresses;
   for (const Index &word : wordsToRead(step))
-    addresses.push_back(code.address(memory, placement.tileNumber * words + word, 8));
-  auto look = [&] {
-    Values seen;
-    for (Value address : addresses)
-      seen.push_back(LLVM::LoadOp::create(code, tag.getType(), address, 8, false, false, false,
-                                          false, LLVM::AtomicOrdering::monotonic,
-                                          emitter.target.deviceScope()));
-    return seen;
-  };
+    addresses.push_back(memory.addressOf(word));
+  auto look = [&] { return memory.look(addresses); };
   code.ifThen(arrive(step), [&] {
-    Values firstLook = look();
-    auto nothing = [](auto...) {};
-    auto poll =
-        scf::WhileOp::create(code, ValueRange(firstLook).getTypes(), firstLook, nothing, nothing);
-    code.inBlock(poll.getBeforeBody(), [&] {
-      Value all = tag;
-      for (Value seen : poll.getBeforeArguments())
-        all = code.make<arith::AndIOp>(all, seen);
-      scf::ConditionOp::create(code, code.make<arith::CmpIOp>(ne, all, tag),
-                               poll.getBeforeArguments());
-    });
-    code.inBlock(poll.getAfterBody(), [&] { scf::YieldOp::create(code, look()); });
-    combineWords(step, llvm::map_to_vector(poll.getResults(), [&](Value seen) {
-                   return code.resize(seen, code.getI32Type());
-                 }));
+    Values seen = code.poll(look(), [&](ValueRange own) { return memory.isAnyMissing(own); }, look);
+    combineWords(step, memory.untag(seen));
     rest();
     gpu::BarrierOp::create(code);
     code.ifThen(placement.isFirstCopy(step.to), [&] {
       for (Value address : addresses)
-        put(code.integer(0, tag.getType()), address);
+        memory.clear(address);
     });
   });
 }
@@ -337,21 +274,26 @@ void Exchanger::run(ArrayRef<Exchange> steps, function_ref<void(const Partials &
 
 void openMailboxes(Emitter &emitter) {
   CodeBuilder &code = emitter.code;
-  const Exchange &step = *llvm::find_if(
-      emitter.plan.exchanges, [](const Exchange &e) { return e.kind == Exchange::Kind::Cluster; });
-  for (int sweep = 0; sweep < emitter.info.numSweeps; ++sweep) {
-    SmallVector<ReduceOp> reduces = emitter.info.reducesIn(sweep);
-    if (reduces.empty())
-      continue;
-    Value mailbox = emitter.mailboxes[reduces.front()] =
-        code.allocateShared(step.sharedBytes(countWords(reduces)));
+  const Distribution &plan = emitter.plan;
+  auto open = [&](Operation *op, int64_t words, int64_t receivers) {
+    Value mailbox = emitter.mailboxes[op] = code.allocateShared(kWidestAccessBytes + 4 * words);
     code.ifThen(code.compare(eq, emitter.placement.thread, 0), [&] {
-      Value receives = code.compare(ult, emitter.placement.rank, countReceivers(emitter));
-      Value bytes = code.word(4 * step.parts * step.slots * countWords(reduces));
+      Value receives = code.compare(ult, emitter.placement.rank, receivers);
+      Value bytes = code.word(4 * words);
       OpenMailboxOp::create(code, mailbox,
                             code.make<arith::SelectOp>(receives, bytes, code.word(0)));
     });
-  }
+  };
+  const Exchange &step = *llvm::find_if(
+      plan.exchanges, [](const Exchange &e) { return e.kind == Exchange::Kind::Cluster; });
+  for (int sweep = 0; sweep < emitter.info.numSweeps; ++sweep)
+    if (SmallVector<ReduceOp> reduces = emitter.info.reducesIn(sweep); !reduces.empty())
+      open(reduces.front(), step.parts * step.slots * countWords(reduces), countReceivers(emitter));
+  for (PrefixOp prefix : emitter.info.prefixes)
+    open(prefix, plan.groups * plan.rows() * countWords(prefix.getResultTypes()), plan.groups);
+  if (auto compact = dyn_cast_or_null<CompactOp>(emitter.info.counting))
+    open(compact, plan.groups * countWords(compact.getBuffer().getType().getElementType()),
+         plan.groups);
   ClusterArriveOp::create(code);
 }
 

@@ -39,34 +39,45 @@ Index countTiles(KernelInfo &info, const Distribution &plan) {
   return count;
 }
 
+Index countGroups(KernelInfo &info, const Distribution &plan) {
+  return plan.schedule.splitsEveryTile() ? tilesAlong(info, plan, info.reductionLoop) : plan.groups;
+}
+
 Placement::Placement(CodeBuilder &code, KernelInfo &info, const Distribution &plan)
-    : code(code), info(info), plan(plan), tileIndices(info.numLoops()) {
+    : groups(countGroups(info, plan)), code(code), info(info), plan(plan),
+      tileIndices(info.numLoops()) {
   Value threadId = code.resize(gpu::ThreadIdOp::create(code, gpu::Dimension::x), code.getI32Type());
-  Value workgroupId =
-      code.resize(gpu::BlockIdOp::create(code, gpu::Dimension::x), code.getI32Type());
-  Index tiles = countTiles(info, plan);
   thread = code.variable(threadId, plan.threads);
-  workgroup = code.variable(workgroupId, tiles * plan.groups());
-  rank = cut(workgroupId, 1, plan.groups(), /*isTop=*/tiles == 1);
-  tileNumber = cut(workgroupId, plan.groups(), tiles, /*isTop=*/true);
+  actAs(code.resize(gpu::BlockIdOp::create(code, gpu::Dimension::x), code.getI32Type()));
+  trips =
+      plan.hasLoop ? info.indices.ceilDiv(info.extents.back(), plan.tile.back() * plan.groups) : 1;
+}
+
+void Placement::actAs(Value workgroupId) {
+  Index all = countTiles(info, plan) * groups, stride = 1;
+  workgroup = code.variable(workgroupId, all);
 
   // Workgroups that read the same part of the dominant operand run side by side, so L2 serves all
-  // but one of them.
+  // but one of them. Those of a cluster must be neighbours, and so are those that finish together.
   SmallVector<int> order(plan.order);
-  llvm::erase(order, info.reductionLoop);
   const Access *dominant = dominantAccess(info);
-  llvm::stable_sort(order, [&](int a, int b) {
-    return dominant && contains(dominant->loops, a) < contains(dominant->loops, b);
-  });
-  Index stride = plan.groups();
+  auto keyOf = [&](int loop) {
+    return loop == info.reductionLoop && !plan.schedule.splitsEveryTile()
+               ? -1
+               : dominant && contains(dominant->loops, loop);
+  };
+  llvm::stable_sort(order, [&](int a, int b) { return keyOf(a) < keyOf(b); });
+  Index tiles = 1;
+  tileNumber = 0;
   for (int loop : order) {
-    Index count = tilesAlong(info, plan, loop);
-    tileIndices[loop] =
-        cut(workgroupId, stride, count, /*isTop=*/stride * count == tiles * plan.groups());
+    Index count = loop == info.reductionLoop ? groups : tilesAlong(info, plan, loop);
+    tileIndices[loop] = cut(workgroupId, stride, count, /*isTop=*/stride * count == all);
     stride = stride * count;
+    if (loop == info.reductionLoop)
+      rank = tileIndices[loop];
+    else
+      tileNumber += tileIndices[loop] * std::exchange(tiles, tiles * count);
   }
-  trips = plan.hasLoop ? info.indices.ceilDiv(info.extents.back(), plan.tile.back() * plan.groups())
-                       : 1;
 }
 
 /// One digit of a hardware number, as a variable.
@@ -138,10 +149,15 @@ Site Placement::siteOf(const Layout &layout, const Point &point, const std::opti
   for (int loop = 0; loop < info.numLoops(); ++loop) {
     if (loop == info.reductionLoop && !trip)
       continue;
-    Index tile = loop == info.reductionLoop ? *trip * plan.groups() + rank : tileIndices[loop];
+    Index tile = loop == info.reductionLoop ? *trip * plan.groups + rank : tileIndices[loop];
     Index own = weighDigits(layout, [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
     site[loop] = coordinateOf(layout, loop, tile * plan.tile[loop] + own + point[loop]);
   }
+  return site;
+}
+
+Site Placement::siteBeside(Site site, Coordinate along) {
+  site[info.reductionLoop] = &storage.emplace_back(std::move(along));
   return site;
 }
 

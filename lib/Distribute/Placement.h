@@ -30,10 +30,16 @@ class Placement {
 public:
   Placement(CodeBuilder &code, KernelInfo &info, const Distribution &plan);
 
+  /// Works as the workgroup of this number from now on.
+  void actAs(mlir::Value workgroupId);
+
   /// The site of `point` of a thread's registers. With no `trip`, it has no reduction coordinate.
   Site siteOf(const Layout &layout, const Point &point, const std::optional<Index> &trip);
   /// The sites of all registers, in order.
   llvm::SmallVector<Site> sitesOf(const Layout &layout, const std::optional<Index> &trip);
+
+  /// A site in the same row that shares no value with any other.
+  Site siteBeside(Site site, Coordinate along);
 
   /// The sum over the lane and warp digits of each one's value times its weight.
   Index weighDigits(const Layout &layout, llvm::function_ref<int64_t(const Digit &)> weight);
@@ -43,7 +49,7 @@ public:
   Index thread, workgroup;
   /// This workgroup's number among those that share a reduction, and its tile's among all tiles.
   Index rank, tileNumber;
-  Index trips;
+  Index groups, trips;
 
 private:
   const Coordinate *coordinateOf(const Layout &layout, int loop, const Index &position);
@@ -60,5 +66,7 @@ private:
 
 /// How many tiles cover the parallel loops.
 Index countTiles(KernelInfo &info, const Distribution &plan);
+/// How many workgroups share each of them.
+Index countGroups(KernelInfo &info, const Distribution &plan);
 
 } // namespace warpfold

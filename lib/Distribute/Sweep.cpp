@@ -1,4 +1,4 @@
-#include "Emitter.h"
+#include "Prefix/Prefixes.h"
 
 using namespace mlir;
 
@@ -80,26 +80,32 @@ Partials emitSweep(Emitter &emitter, int sweep, Loader &loader) {
         partials.back().push_back(emitter.evaluator.valueAt(init, site));
   }
 
+  Prefixes prefixes(emitter, sweep);
+  SmallVector<const Access *> stores = info.storesIn(sweep, /*swept=*/true);
+  llvm::erase_if(stores, [&](const Access *store) { return info.isScattered(*store); });
+
   auto runTrip = [&](const Index &trip, ValueRange loaded) {
     CodeBuilder::Values next = loader.beginTrip(trip, loaded);
+    prefixes.emitTrip(trip);
     if (plan.unit)
       emitMatrixTrip(emitter, trip, partials);
     else if (!reduces.empty())
       emitScalarTrip(emitter, reduces, trip, partials);
-    if (SmallVector<const Access *> stores = info.storesIn(sweep, /*swept=*/true); !stores.empty())
+    if (!stores.empty())
       emitter.evaluator.store(stores, plan.layout, emitter.placement.sitesOf(plan.layout, trip),
                               emitter.placement.isFirstCopy(plan.layout));
     loader.endTrip(trip);
     return next;
   };
   auto appendPartials = [&](CodeBuilder::Values values) {
-    for (const CodeBuilder::Values &own : partials)
+    for (const CodeBuilder::Values &own :
+         llvm::concat<CodeBuilder::Values>(partials, prefixes.carries))
       llvm::append_range(values, own);
     return values;
   };
   auto takePartials = [&](ValueRange values) {
     auto next = values.drop_front(carried.size()).begin();
-    for (CodeBuilder::Values &own : partials)
+    for (CodeBuilder::Values &own : llvm::concat<CodeBuilder::Values>(partials, prefixes.carries))
       for (Value &value : own)
         value = *next++;
   };
@@ -115,6 +121,7 @@ Partials emitSweep(Emitter &emitter, int sweep, Loader &loader) {
   } else {
     runTrip(0, {});
   }
+  prefixes.finish();
 
   return llvm::map_to_vector(llvm::seq(countOf(plan.partial.registers)), [&](int64_t number) {
     return partials[registerAt(held.registers,

@@ -1,5 +1,6 @@
 #include "Stages.h"
 
+#include "warpfold/Dialect/Dialect.h"
 #include "warpfold/Transforms/Signless.h"
 
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -52,17 +53,6 @@ Value copyToLayout(ImplicitLocOpBuilder &b, Value input, MemRefType type) {
   }
   memref::CopyOp::create(b, input, buffer);
   return b.createOrFold<memref::CastOp>(type, buffer);
-}
-
-Value toTensor(ImplicitLocOpBuilder &b, Value buffer) {
-  return bufferization::ToTensorOp::create(b, memref::getTensorTypeFromMemRefType(buffer.getType()),
-                                           buffer, /*restrict=*/true);
-}
-
-Value toBuffer(ImplicitLocOpBuilder &b, Value tensor) {
-  auto type = cast<RankedTensorType>(tensor.getType());
-  return bufferization::ToBufferOp::create(
-      b, MemRefType::get(type.getShape(), type.getElementType()), tensor, /*read_only=*/true);
 }
 
 Value toArgument(ImplicitLocOpBuilder &b, Value input, Type type) {
@@ -182,6 +172,17 @@ void guardDivisor(Operation *op, bool isSigned) {
 
 } // namespace
 
+Value toTensor(ImplicitLocOpBuilder &b, Value buffer) {
+  return bufferization::ToTensorOp::create(b, memref::getTensorTypeFromMemRefType(buffer.getType()),
+                                           buffer, /*restrict=*/true);
+}
+
+Value toBuffer(ImplicitLocOpBuilder &b, Value tensor) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  return bufferization::ToBufferOp::create(
+      b, MemRefType::get(type.getShape(), type.getElementType()), tensor, /*read_only=*/true);
+}
+
 Value allocateLike(ImplicitLocOpBuilder &b, Value buffer, Type element) {
   return memref::AllocOp::create(b, memref::getMixedSizes(b, b.getLoc(), buffer), element);
 }
@@ -218,6 +219,10 @@ FailureOr<func::FuncOp> bufferize(ModuleOp module, const Program &program,
   if (failed(inliner.run(module)) ||
       entry.walk([](linalg::SoftmaxOp op) { return WalkResult(decompose(op)); }).wasInterrupted())
     return failure();
+  entry.walk([](Operation *op) {
+    if (isRowOp(op))
+      expandRowOp(op);
+  });
   entry.walk([](scf::IfOp op) {
     if (op.getNumResults() != 0)
       flatten(op);

@@ -1,5 +1,5 @@
 target_sources(Warpfold PRIVATE Bufferize.cpp Compare.cpp ErrorModel.cpp LowerToLLVM.cpp
-               Reference.cpp TrackErrors.cpp)
+               Reference.cpp RowOps.cpp TrackErrors.cpp)
 target_link_libraries(Warpfold PRIVATE
   MLIRAffineToStandard MLIRArithToLLVM MLIRArithTransforms MLIRBufferizationTransforms
   MLIRControlFlowToLLVM MLIRExecutionEngine MLIRFuncToLLVM MLIRIndexToLLVM MLIRLinalgTransforms

@@ -24,6 +24,7 @@
 #include <csetjmp>
 #include <cstring>
 #include <mutex>
+#include <numeric>
 
 using namespace mlir;
 
@@ -91,6 +92,23 @@ uint64_t roundTo(uint64_t bits, int64_t format) {
   bool isInexact = false;
   value.convert(semantics, APFloat::rmNearestTiesToEven, &isInexact);
   return value.bitcastToAPInt().getZExtValue();
+}
+
+int64_t findOrder(const int64_t *keys, int64_t *order, int64_t rows, int64_t length,
+                  int64_t flags) {
+  auto isLess = [&](int64_t a, int64_t b) {
+    if (!(flags & host::Floats))
+      return flags & host::Unsigned ? uint64_t(a) < uint64_t(b) : a < b;
+    auto x = std::bit_cast<double>(a), y = std::bit_cast<double>(b);
+    return std::isnan(y) ? !std::isnan(x) : x < y;
+  };
+  for (; rows > 0; --rows, keys += length, order += length) {
+    std::iota(order, order + length, 0);
+    std::stable_sort(order, order + length, [&](int64_t a, int64_t b) {
+      return flags & host::Descending ? isLess(keys[b], keys[a]) : isLess(keys[a], keys[b]);
+    });
+  }
+  return 0;
 }
 
 template <typename T>
@@ -163,6 +181,7 @@ std::unique_ptr<ExecutionEngine> generateCode(ModuleOp module, bool optimize) {
     add(host::kAxis, addAxis);
     add(host::kOutput, addOutput);
     add(host::kRound, roundTo);
+    add(host::kSort, findOrder);
     return symbols;
   });
   return engine;

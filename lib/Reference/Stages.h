@@ -22,10 +22,22 @@ inline constexpr llvm::StringLiteral kAxis = "warpfold.axis";
 inline constexpr llvm::StringLiteral kOutput = "warpfold.output";
 /// (bits of an f64, `APFloat::Semantics`): gives the bits of the nearest such float.
 inline constexpr llvm::StringLiteral kRound = "warpfold.round";
+/// (address of 64-bit keys, address of 64-bit positions, rows, length, `SortFlags`): writes, for
+/// each row, where each key of the stable order comes from.
+inline constexpr llvm::StringLiteral kSort = "warpfold.order";
+enum SortFlags { Descending = 1, Unsigned = 2, Floats = 4 };
 
 /// Declares the function if need be, and calls it on integers of any type.
 mlir::Value call(mlir::ImplicitLocOpBuilder &b, llvm::StringRef name, mlir::ValueRange operands);
 } // namespace host
+
+/// On a generic: the second half of its outputs gets the running values of the first.
+inline constexpr llvm::StringLiteral kRunningAttr = "running";
+/// On a load: any value would be right.
+inline constexpr llvm::StringLiteral kUnspecifiedAttr = "unspecified";
+
+/// Rewrites a scan, select or sort as generics on memrefs, which run in order.
+void expandRowOp(mlir::Operation *op);
 
 /// Leaves one function, `kEntryName`, of generics on memrefs. It takes the `inputs` that are not
 /// empty as static row-major memrefs, and returns each output in a buffer of its own.
@@ -42,6 +54,9 @@ mlir::LogicalResult trackErrors(mlir::func::FuncOp function);
 
 /// Lowers to loops, and those to the LLVM dialect.
 mlir::LogicalResult lowerToLLVM(mlir::ModuleOp module);
+
+mlir::Value toTensor(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
+mlir::Value toBuffer(mlir::ImplicitLocOpBuilder &b, mlir::Value tensor);
 
 /// A buffer of `element` with the extents of `buffer`. All buffers start as zero.
 mlir::Value allocateLike(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer, mlir::Type element);

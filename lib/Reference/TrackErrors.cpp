@@ -126,7 +126,9 @@ private:
   void forEachElement(Value output, function_ref<Value(Value old, Value position)> compute);
 
   Sum addTerm(linalg::GenericOp op, OpOperand &output);
+  std::pair<Value, Slack> totalOf(const Sum &sum, Number count, Value initial, Value at);
   void finish(const Sum &sum, Number count);
+  void keepRunningValue(linalg::GenericOp op, OpOperand &output, const Sum *sum);
   LogicalResult trackGeneric(linalg::GenericOp op);
   LogicalResult trackLoop(scf::ForOp loop);
 
@@ -268,18 +270,36 @@ Tracker::Sum Tracker::addTerm(linalg::GenericOp op, OpOperand &output) {
   return sum;
 }
 
+std::pair<Value, Slack> Tracker::totalOf(const Sum &sum, Number count, Value initial, Value at) {
+  SumTotals totals;
+  for (auto [total, buffer] : llvm::zip(totals.parts, sum.totals))
+    if (buffer)
+      total = model.number(memref::LoadOp::create(b, buffer, at));
+  return model.finishSum(totals, count, initial, load(sum.output, [&] { return at; }),
+                         sum.isContraction);
+}
+
 void Tracker::finish(const Sum &sum, Number count) {
   forEachElement(sum.output, [&](Value initial, Value at) {
-    SumTotals totals;
-    for (auto [total, buffer] : llvm::zip(totals.parts, sum.totals))
-      if (buffer)
-        total = model.number(memref::LoadOp::create(b, buffer, at));
-    auto here = [&] { return at; };
-    auto [value, slack] =
-        model.finishSum(totals, count, initial, load(sum.output, here), sum.isContraction);
-    store(sum.output, here, slack);
+    auto [value, slack] = totalOf(sum, count, initial, at);
+    store(sum.output, [&] { return at; }, slack);
     return value;
   });
+}
+
+/// Yields what `output` has come to, for its twin among the second half of the outputs.
+void Tracker::keepRunningValue(linalg::GenericOp op, OpOperand &output, const Sum *sum) {
+  Value value = op.getMatchingYieldValue(&output)->get();
+  Slack slack = slackOf(value);
+  if (sum) {
+    SmallVector<unsigned> loops;
+    op.getReductionDims(loops);
+    Number count = model.number(linalg::IndexOp::create(b, loops[0])) + model.constant(1);
+    std::tie(value, slack) = totalOf(*sum, count, value, position(op, output));
+  }
+  OpOperand &twin = op->getOpOperand(output.getOperandNumber() + op.getNumDpsInits() / 2);
+  op.getMatchingYieldValue(&twin)->set(value);
+  store(twin.get(), [&] { return position(op, twin); }, slack);
 }
 
 LogicalResult Tracker::trackGeneric(linalg::GenericOp op) {
@@ -316,15 +336,19 @@ LogicalResult Tracker::trackGeneric(linalg::GenericOp op) {
 
   SmallVector<Sum> sums;
   b.setInsertionPoint(body.getTerminator());
-  for (OpOperand &output : op.getDpsInitsMutable()) {
+  bool isRunning = op->hasAttr(kRunningAttr);
+  for (OpOperand &output :
+       op.getDpsInitsMutable().slice(0, op.getNumDpsInits() / (isRunning ? 2 : 1))) {
     if (summed.contains(&output))
       sums.push_back(addTerm(op, output));
     else
       store(
           output.get(), [&] { return position(op, output); },
           slackOf(op.getMatchingYieldValue(&output)->get()));
+    if (isRunning)
+      keepRunningValue(op, output, summed.contains(&output) ? &sums.back() : nullptr);
   }
-  if (sums.empty())
+  if (sums.empty() || isRunning)
     return success();
 
   b.setInsertionPointAfter(op);
@@ -374,6 +398,8 @@ LogicalResult Tracker::trackOps(Operation *first) {
     if (auto generic = dyn_cast<linalg::GenericOp>(op)) {
       if (failed(trackGeneric(generic)))
         return failure();
+    } else if (op->hasAttr(kUnspecifiedAttr)) {
+      scalars[op->getResult(0)] = {{model.constant(HUGE_VAL)}};
     } else if (auto read = dyn_cast<memref::LoadOp>(op)) {
       Value view = read.getMemRef();
       Slack slack = load(view, [&] { return position(view, read.getIndices()); }).broadcast();

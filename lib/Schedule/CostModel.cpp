@@ -230,12 +230,12 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double multiprocessors = real(target.multiprocessors) * (schedule.cluster >= 8   ? 0.9
                                                            : schedule.cluster == 4 ? 0.95
                                                                                    : 1);
-  double workgroups = real(plan.groups()), filled = 1;
+  double workgroups = real(plan.groups), filled = 1;
   for (int loop = 0; loop < info.numLoops(); ++loop) {
     double extent = real(std::max<int64_t>(info.estimateExtent(loop), 1)),
            tile = real(plan.tile[loop]);
     double count =
-        loop == info.reductionLoop ? trips * real(plan.groups()) : std::ceil(extent / tile);
+        loop == info.reductionLoop ? trips * real(plan.groups) : std::ceil(extent / tile);
     workgroups *= loop == info.reductionLoop ? 1 : count;
     filled *= extent / (count * tile);
   }

@@ -46,6 +46,7 @@ private:
   Layout place(LoopSet loops, Layout layout) const;
   LoadPlan planLoad(const Access &access, const Layout &layout, const Access *dominant);
   void planLoads();
+  llvm::Error planOrder();
   llvm::Error checkResources();
 
   KernelInfo &info;
@@ -86,18 +87,23 @@ llvm::Error Planner::checkFields() {
       schedule.residents > target.residentWorkgroups)
     return refuse("{0} workgroups of {1} threads do not fit on a multiprocessor of {2}",
                   schedule.residents, plan.threads, target.name);
-  if (schedule.cluster > 1 && schedule.split > 1)
+  if (schedule.cluster > 1 && schedule.split != 1)
     return refuse("it has both a split and a cluster");
   if (schedule.pipeline > 1 && !target.hasAsyncCopy)
     return refuse("a pipeline of {0} needs asynchronous copies, which {1} lacks", schedule.pipeline,
                   target.name);
-  if (plan.groups() > 1 && info.reduces.empty())
+  bool isShared = schedule.cluster > 1 || schedule.split != 1;
+  if (isShared && info.reduces.empty() && !info.keepsOrder())
     return refuse("it splits the reduction, but the kernel has none");
+  if (schedule.splitsEveryTile() && !info.reduces.empty())
+    return refuse("`split = all` is for kernels that scan, select or sort, and do not also reduce");
+  if (schedule.split > 1 && info.keepsOrder())
+    return refuse("this kernel needs its points in order, so the only split it takes is `all`");
   if (schedule.split > 1 && info.numSweeps > 1)
     return refuse("a split allows one sweep, but the kernel makes {0}; use a cluster",
                   info.numSweeps);
   if (info.hasOrderedFold &&
-      (schedule.loops.back().lanes * schedule.loops.back().warps * plan.groups() > 1))
+      (isShared || schedule.loops.back().lanes * schedule.loops.back().warps > 1))
     return refuse("it shares the reduction among threads, but this fold must run in order");
   return llvm::Error::success();
 }
@@ -144,7 +150,8 @@ llvm::Error Planner::matchMatrix() {
   auto [rows, columns] = *schedule.matrix;
   if ((rows == columns && rows >= 0) || std::max(rows, columns) >= info.numLoops() - 1)
     return refuse("'matrix' must name two different parallel loops");
-  if (info.reduces.empty() || info.numSweeps > 1 || !info.storesIn(0, /*swept=*/true).empty())
+  if (info.reduces.empty() || info.keepsOrder() || info.numSweeps > 1 ||
+      !info.storesIn(0, /*swept=*/true).empty())
     return refuse("the matrix unit needs a kernel that sweeps once and only sums");
   plan.unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
   if (!plan.unit)
@@ -191,11 +198,12 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   LoadPlan load{&access, layout, info.widthOf(access, vectors) * access.elementBytes};
   auto bytes = static_cast<double>(access.elementBytes);
   double threadBytes = bytes, warpRun = bytes, threadRun = bytes;
-  bool isShared = false, isRepeated = false;
+  bool isShared = false;
+  load.repeats = 1;
   for (int loop : plan.order) {
     if (!contains(access.loops, loop)) {
       isShared |= info.estimateExtent(loop) > plan.tile[loop];
-      isRepeated |= schedule.loops[loop].warps > 1;
+      load.repeats *= schedule.loops[loop].warps;
       continue;
     }
     double stride = access.strides[loop], density = stride > 0 ? std::min(stride, 1.0) : 1;
@@ -214,7 +222,7 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   load.chunks = static_cast<int64_t>(std::ceil(threadBytes / chunkBytes));
   load.runBytes = threadRun <= chunkBytes ? warpRun : chunkBytes;
   load.isMajor = !isShared || &access == dominant;
-  load.isStreamed = !isShared && !isRepeated && load.runBytes >= 32 && load.chunkBytes >= 8 &&
+  load.isStreamed = !isShared && load.repeats == 1 && load.runBytes >= 32 && load.chunkBytes >= 8 &&
                     !(plan.hasLoop && info.numSweeps > 1);
   // Neighbours read the same wide chunks, and LLVM merges such loads if they are plain.
   if (access.leader && load.chunkBytes > access.elementBytes) {
@@ -249,6 +257,39 @@ void Planner::planLoads() {
   }
 }
 
+/// Checks what a scan, select or sort needs of the schedule, and counts its shared memory.
+llvm::Error Planner::planOrder() {
+  const Schedule::Tiling &depth = schedule.loops[depthLoop];
+  if (schedule.cluster > 1 && plan.hasLoop)
+    return refuse("a cluster must cover all of a scan's row at once");
+  if (info.counting && (plan.rows() > 1 || depth.lanes < target.warpSize))
+    return refuse("a select or sort needs one row in a tile, with all {0} lanes along it",
+                  target.warpSize);
+  if (int64_t tile = info.fixedTile()) {
+    if (!schedule.splitsEveryTile() || plan.tile.back() != tile || plan.threads < kNumBuckets)
+      return refuse(
+          "this step of a sort needs `split = all`, a tile of {0} and at least {1} threads", tile,
+          kNumBuckets);
+    if (isa<PartitionOp>(info.counting) && depth.vector > 1)
+      return refuse("a partition keeps the order only with a vector of 1");
+  }
+
+  // Twice the warps' totals, and what comes from other workgroups.
+  auto scanBytes = [&](int64_t words) {
+    return 4 * words * plan.rows() * (2 * depth.warps + schedule.cluster) + 4 * kWidestAccessBytes;
+  };
+  for (PrefixOp prefix : info.prefixes)
+    plan.sharedBytes += scanBytes(countWords(prefix.getResultTypes())) * info.numSweeps;
+  if (!info.counting)
+    return llvm::Error::success();
+  plan.sharedBytes += scanBytes(3);
+  if (info.fixedTile())
+    plan.sharedBytes += 4 * kNumBuckets * (isa<PartitionOp>(info.counting) ? depth.warps + 2 : 1);
+  for (const Access &access : info.accesses)
+    plan.sharedBytes += info.isScattered(access) ? plan.tile.back() * access.elementBytes : 0;
+  return llvm::Error::success();
+}
+
 llvm::Error Planner::checkResources() {
   int64_t accumulators = countOf(plan.partial.registers) * countWords(info.reduces);
   if (accumulators > kMaxAccumulators)
@@ -265,7 +306,7 @@ llvm::Error Planner::checkResources() {
     }
     for (const LoadPlan &load : plan.loads[sweep])
       if (plan.usesRing(load))
-        plan.sharedBytes += schedule.pipeline * load.chunks * plan.threads * kWidestAccessBytes;
+        plan.sharedBytes += plan.ringBytes(load);
   }
   if (plan.sharedBytes > target.maxSharedBytes)
     return refuse("it needs {0} bytes of shared memory, but {1} has {2}", plan.sharedBytes,
@@ -298,9 +339,12 @@ llvm::Error Planner::run() {
            info.extents[digit.loop].asConstant().value_or(INT64_MAX) <= digit.step;
   });
   if (depthLoop >= 0) {
-    plan.trips =
-        llvm::divideCeilSigned(info.estimateExtent(depthLoop), plan.tile.back() * plan.groups());
-    plan.hasLoop = plan.trips > 1 || !info.isBounded(depthLoop);
+    int64_t tiles = llvm::divideCeilSigned(info.estimateExtent(depthLoop), plan.tile.back());
+    plan.groups = schedule.splitsEveryTile() ? std::max<int64_t>(tiles, 1)
+                                             : schedule.split * schedule.cluster;
+    plan.trips = llvm::divideCeilSigned(tiles, plan.groups);
+    plan.hasLoop = !schedule.splitsEveryTile() && (plan.trips > 1 || !info.isBounded(depthLoop));
+    plan.looksBack = schedule.splitsEveryTile() && info.fixedTile() == 0;
     plan.exchanges =
         planExchanges(plan.partial, depthLoop, schedule, /*spread=*/info.numSweeps == 1);
   }
@@ -316,6 +360,9 @@ llvm::Error Planner::run() {
     append(plan.scales.registers, depthLoop, warpDepth / run, run);
   }
   planLoads();
+  if (info.keepsOrder())
+    if (llvm::Error error = planOrder())
+      return error;
   return checkResources();
 }
 
@@ -339,11 +386,17 @@ SmallVector<int> orderLoops(KernelInfo &info) {
   return order;
 }
 
+int64_t countWords(TypeRange types) {
+  int64_t words = 0;
+  for (Type type : types)
+    words += type.isIndex() || type.getIntOrFloatBitWidth() > 32 ? 2 : 1;
+  return words;
+}
+
 int64_t countWords(ArrayRef<ReduceOp> reduces) {
   int64_t words = 0;
   for (ReduceOp reduce : reduces)
-    for (Type type : reduce.getResultTypes())
-      words += type.isIndex() || type.getIntOrFloatBitWidth() > 32 ? 2 : 1;
+    words += countWords(reduce.getResultTypes());
   return words;
 }
 

@@ -25,8 +25,12 @@ SmallVector<SizeRange> rangesUpTo(ArrayRef<int64_t> limits, int64_t beyond) {
 /// A row that stays in registers for several sweeps needs a tile close to its length. A single
 /// sweep loops, and so needs far fewer variants.
 SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine) {
+  if (info.fixedTile())
+    return rangesUpTo({}, loop == info.reductionLoop ? 1 << 20 : 8);
   if (loop != info.reductionLoop) {
     const Access *dominant = dominantAccess(info);
+    if (info.keepsOrder())
+      return rangesUpTo({64}, 8192);
     if (info.reduces.empty())
       return rangesUpTo(loop == orderLoops(info)[0] && info.numLoops() > 1 ? ArrayRef<int64_t>({32})
                                                                            : ArrayRef<int64_t>(),
@@ -46,7 +50,7 @@ class Specializer {
 public:
   Specializer(KernelOp kernel, const Constraints &constraints, bool isFine)
       : kernel(kernel), constraints(constraints), info(kernel), isFine(isFine) {
-    if (info.numSweeps > 1 && !constraints.batchInvariant)
+    if (info.numSweeps > 1 && !info.keepsOrder() && !constraints.batchInvariant)
       for (KernelOp part : createSweepKernels(kernel))
         sweeps.push_back(std::make_unique<KernelInfo>(part));
   }

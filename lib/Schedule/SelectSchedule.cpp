@@ -125,7 +125,7 @@ void Selector::splitLongRows() {
         constraints.batchInvariant)
       continue;
     KernelInfo info(kernel);
-    if (info.numSweeps == 1)
+    if (info.numSweeps == 1 || info.keepsOrder())
       continue;
     SmallVector<KernelOp> parts = createSweepKernels(kernel);
     std::vector<std::unique_ptr<KernelInfo>> sweeps;

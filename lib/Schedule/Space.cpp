@@ -15,12 +15,13 @@ constexpr int kWidened = 4;
 /// The last setting of `DepthUnroll` covers the whole reduction in one trip.
 constexpr int kWholeDepth = 4;
 /// `Sharing` first gives clusters of 1 to 16, then splits that fill the chip this many times over.
+/// A scan has only one split, of every tile.
 constexpr int kClusterSettings = 5;
 constexpr double kSplitWaves[] = {0.25, 0.5, 1, 2, 4, 8};
 constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6};
 constexpr int64_t kPrefetches[] = {0, 1, 2, 4};
 /// Bounds on one thread's unrolled code, which keep compile time short.
-constexpr int64_t kMaxScalarOps = 2400, kMaxMatrixDepth = 384;
+constexpr int64_t kMaxScalarOps = 2400, kMaxMatrixDepth = 384, kOpsToKeepOrder = 16;
 
 int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 int64_t powerAtLeast(int64_t value) { return static_cast<int64_t>(llvm::PowerOf2Ceil(value)); }
@@ -76,7 +77,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     return info.estimateBytes(*a) > info.estimateBytes(*b);
   });
   for (const Access *access : bySize) {
-    if (!info.isSwept(access->op))
+    if (!info.isSwept(access->op) || info.isScattered(*access))
       continue;
     for (int loop = 0; loop < info.numLoops(); ++loop) {
       sharesOperands |= !access->isStore() && !contains(access->loops, loop) && info.numSweeps == 1;
@@ -86,7 +87,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
         continue;
       }
       if (8 * info.estimateBytes(*access) < info.estimateBytes(*bySize[0]) ||
-          (isPerOutput && loop != depthLoop))
+          ((isPerOutput || info.counting) && loop != depthLoop))
         continue;
       int64_t vector =
           std::min(widestVector(*access, loop), std::max<int64_t>(128 / points * vectors[loop], 1));
@@ -95,7 +96,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     }
   }
 
-  if (isCooperative(info) && !isPerOutput && info.numSweeps == 1 &&
+  if (isCooperative(info) && !isPerOutput && !info.keepsOrder() && info.numSweeps == 1 &&
       (!outputLoops.empty() || constraints.batchInvariant) &&
       llvm::all_of(info.reduces,
                    [&](ReduceOp reduce) { return matchContraction(info, reduce, 16).has_value(); }))
@@ -110,14 +111,22 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
   ranges[OutputUnroll] = isPerOutput ? 1 : 4;
   ranges[ReuseUnroll] = isPerOutput || reuseLoops.empty() ? 1 : 5;
   ranges[DepthUnroll] = depthLoop >= 0 ? kWholeDepth + 1 : 1;
-  ranges[Sharing] =
-      sharesDepth ? kClusterSettings + (info.numSweeps == 1 ? std::size(kSplitWaves) : 0) : 1;
+  int splits = info.keepsOrder()     ? info.reduces.empty()
+               : info.numSweeps == 1 ? std::size(kSplitWaves)
+                                     : 0;
+  ranges[Sharing] = sharesDepth ? kClusterSettings + splits : 1;
   ranges[Pipeline] = depthLoop < 0 ? 1 : target.hasAsyncCopy ? std::size(kPipelines) : 2;
   ranges[Prefetch] = constraints.overlaps ? std::size(kPrefetches) : 1;
   fixed.fill(-1);
-  if (isPerOutput)
+  if (isPerOutput || info.counting)
     fixed[DepthLanes] = ranges[DepthLanes] - 1;
-  if (constraints.batchInvariant && isCooperative(info))
+  if (info.counting)
+    ranges[OutputWarps] = ranges[OutputUnroll] = ranges[ReuseUnroll] = 1;
+  if (info.fixedTile())
+    fixed[Sharing] = kClusterSettings, ranges[DepthUnroll] = 1;
+  if (isa_and_nonnull<PartitionOp>(info.counting))
+    vectors[depthLoop] = 1;
+  if (constraints.batchInvariant && (isCooperative(info) || !info.prefixes.empty()))
     fixDepthOrder();
 }
 
@@ -149,8 +158,10 @@ void Space::fixDepthOrder() {
   steps >>= fixed[DepthUnroll] + fixed[DepthWarps];
   fixed[Sharing] =
       log2(unit ? steps / 4 : steps / 2, log2(constraints.target.maxCluster, unit ? 1 : 3));
-  if (info.numSweeps > 1)
-    fixed[DepthUnroll] += log2(steps >> fixed[Sharing], 2);
+  if (info.keepsOrder())
+    fixed[Sharing] = steps > 4 && info.reduces.empty() ? kClusterSettings : 0;
+  if (info.numSweeps > 1 || info.keepsOrder())
+    fixed[DepthUnroll] += log2(info.keepsOrder() ? steps : steps >> fixed[Sharing], 2);
 }
 
 std::vector<Space::Setting> Space::seeds() const {
@@ -166,6 +177,11 @@ std::vector<Space::Setting> Space::seeds() const {
           setting[knob] =
               fixed[knob] >= 0 ? fixed[knob] : std::min(setting[knob], ranges[knob] - 1);
         all.push_back(setting);
+        // A scan's cluster has no loop, which no one knob can bring about.
+        if (info.keepsOrder() && fixed[Sharing] < 0) {
+          setting[Sharing] = kClusterSettings - 1, setting[DepthUnroll] = kWholeDepth;
+          all.push_back(setting);
+        }
       }
     }
   }
@@ -249,15 +265,26 @@ bool Space::placeDepth(const Setting &setting, Schedule &schedule, Point &tile) 
   const Target &target = constraints.target;
   Schedule::Tiling &depth = schedule.loops[depthLoop];
   depth.warps = int64_t{1} << setting[DepthWarps];
-  if (fixed[DepthWarps] < 0 && depth.warps > powerAtLeast(roomAlong(depthLoop, tile)))
-    return false;
+  int64_t room = roomAlong(depthLoop, tile);
   tile[depthLoop] *= depth.warps;
+  if (int64_t whole = info.fixedTile()) {
+    depth.unroll = std::max<int64_t>(whole / tile[depthLoop], 1);
+    schedule.split = Schedule::kEveryTile;
+    return setting[Pipeline] == 0 && schedule.prefetch <= 1;
+  }
+  if (fixed[DepthWarps] < 0 && depth.warps > powerAtLeast(room))
+    return false;
 
   int64_t steps = roomAlong(depthLoop, tile), unroll = int64_t{1} << setting[DepthUnroll];
   if (setting[Sharing] < kClusterSettings) {
     schedule.cluster = int64_t{1} << setting[Sharing];
     if (schedule.cluster > powerAtLeast(steps))
       return false;
+  } else if (info.keepsOrder()) {
+    schedule.split = Schedule::kEveryTile;
+    depth.unroll = unroll;
+    return (unroll < steps || fixed[Sharing] >= 0) && setting[Pipeline] == 0 &&
+           schedule.prefetch <= 1;
   } else {
     double tiles = 1;
     for (int loop = 0; loop < depthLoop; ++loop)
@@ -315,6 +342,7 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   auto ops = static_cast<double>(info.kernel.getBody()->getOperations().size());
   bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] == 0 &&
                     setting[DepthUnroll] == std::max(fixed[DepthUnroll], 0);
+  ops += info.keepsOrder() ? kOpsToKeepOrder : 0;
   if (!isSmallest && (schedule.matrix ? points > kMaxMatrixDepth
                                       : points * std::max(ops - 6, 4.0) > kMaxScalarOps))
     return std::nullopt;

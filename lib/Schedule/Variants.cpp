@@ -42,6 +42,15 @@ KernelOp createEmptyVariant(KernelOp kernel) {
       mapping.lookup(access.op)->erase();
   for (ReduceOp reduce : empty.getOps<ReduceOp>())
     reduce.replaceAllUsesWith(reduce.getInits());
+  if (Operation *counting = mapping.lookupOrNull(info.counting)) {
+    if (auto compact = dyn_cast<CompactOp>(counting)) {
+      ImplicitLocOpBuilder builder(compact.getLoc(), compact);
+      Value none =
+          arith::ConstantIntOp::create(builder, compact.getBuffer().getType().getElementType(), 0);
+      StoreOp::create(builder, none, compact.getBuffer(), compact.getMap(), compact.getIndices());
+    }
+    counting->erase();
+  }
   removeDeadOps(empty);
   return empty;
 }
@@ -50,7 +59,7 @@ KernelOp createAlignedVariant(KernelOp kernel, Value &condition) {
   KernelInfo info(kernel);
   IndexValues &indices = info.indices;
   const Access *dominant = dominantAccess(info);
-  if (!dominant || info.numLoops() == 0)
+  if (!dominant || info.numLoops() == 0 || isa_and_nonnull<PartitionOp>(info.counting))
     return {};
   int loop = orderLoops(info)[0];
   double bytesPerPoint = dominant->strides[loop] * static_cast<double>(dominant->elementBytes);

@@ -185,7 +185,10 @@ bool Cluster::runWorkgroup(Workgroup &workgroup) {
 }
 
 bool Cluster::runWarp(Thread *lanes) {
+  constexpr unsigned kTurnsInARow = 8;
   do {
+    if (random() % kTurnsInARow == 0 && !giveWay())
+      return false;
     switchTo(lanes->context, scheduler);
     if (!fault.empty())
       return false;

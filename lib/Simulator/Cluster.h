@@ -6,6 +6,7 @@
 #include <boost/context/detail/fcontext.hpp>
 
 #include <array>
+#include <functional>
 #include <random>
 
 namespace warpfold::simulator {
@@ -24,6 +25,8 @@ struct Grid {
   std::span<const BufferBounds> buffers;
   KernelEntry entry;
   size_t stackBytes;
+  /// Whether workgroups can see each other's progress, so that it matters how they interleave.
+  bool sharesProgress;
 };
 
 /// Why a thread gave up its turn. `site` tells the instructions of a kernel apart.
@@ -111,6 +114,9 @@ public:
 
   const Grid &grid;
   std::vector<Workgroup> workgroups;
+  /// Called now and then between the turns of warps. It may let other clusters run, and ends this
+  /// one's run by returning false.
+  std::function<bool()> giveWay;
 
 private:
   friend struct Thread;

@@ -61,6 +61,12 @@ size_t stackBytesFor(llvm::Function &entry) {
   return bytes;
 }
 
+bool hasAtomicAccess(llvm::Function &entry) {
+  return llvm::any_of(llvm::instructions(entry), [](llvm::Instruction &instruction) {
+    return instruction.isAtomic() && llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction);
+  });
+}
+
 } // namespace
 
 HostKernel::HostKernel(std::string_view bitcode, const Kernel &kernel, bool optimize) {
@@ -85,7 +91,9 @@ HostKernel::HostKernel(std::string_view bitcode, const Kernel &kernel, bool opti
   auto module = take(llvm::parseBitcodeFile({llvm::StringRef(bitcode), "kernels"}, *context));
   module->setTargetTriple(jit->getTargetTriple());
   module->setDataLayout(jit->getDataLayout());
-  stackBytes = stackBytesFor(*take(rehost(*module, kernel.name, kernel.argumentCount)));
+  llvm::Function &function = *take(rehost(*module, kernel.name, kernel.argumentCount));
+  stackBytes = stackBytesFor(function);
+  sharesProgress = hasAtomicAccess(function);
   check(jit->addIRModule({std::move(module), std::move(context)}));
   entry = take(jit->lookup(kEntryName)).toPtr<KernelEntry>();
 }

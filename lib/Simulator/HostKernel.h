@@ -18,6 +18,8 @@ public:
   KernelEntry entry = nullptr;
   /// Enough for one thread.
   size_t stackBytes = 0;
+  /// Whether it has atomic loads or stores, by which workgroups signal to each other.
+  bool sharesProgress = false;
 
 private:
   std::unique_ptr<llvm::orc::LLJIT> jit;

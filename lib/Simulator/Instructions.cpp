@@ -125,6 +125,21 @@ const uint32_t *share(Call &call, uint32_t value) {
   return words;
 }
 
+template <typename Lanes>
+void ballot(Call &call) {
+  const uint32_t *bits = share(call, call.take<uint8_t>() & 1);
+  Lanes lanes = 0;
+  for (uint32_t lane = 0; lane < call.thread.cluster->grid.warpSize; ++lane)
+    lanes |= Lanes{bits[lane]} << lane;
+  call.give(lanes);
+}
+
+void vote(Call &call) {
+  if (call.take<uint32_t>() != ~0U)
+    call.thread.fail("votes within part of a warp, which the simulator does not model");
+  ballot<uint32_t>(call);
+}
+
 enum class Shuffle { Up, Down, Butterfly, Index };
 
 template <Shuffle Mode>
@@ -275,6 +290,7 @@ InstructionTable makeTable() {
       {"llvm.nvvm.shfl.sync.down.i32", instruction<shuffle<Shuffle::Down>>},
       {"llvm.nvvm.shfl.sync.bfly.i32", instruction<shuffle<Shuffle::Butterfly>>},
       {"llvm.nvvm.shfl.sync.idx.i32", instruction<shuffle<Shuffle::Index>>},
+      {"llvm.nvvm.vote.ballot.sync", instruction<vote>},
       {"llvm.nvvm.ex2.approx.ftz.f32", exp2},
       {"llvm.nvvm.lg2.approx.ftz.f", log2},
       {"llvm.nvvm.rsqrt.approx.ftz.f", rsqrt},
@@ -308,6 +324,8 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.s.barrier", instruction<barrier>},
       {"llvm.amdgcn.s.waitcnt", instruction<nothing>},
       {"llvm.amdgcn.update.dpp.i32", instruction<dpp>},
+      {"llvm.amdgcn.ballot.i32", instruction<ballot<uint32_t>>},
+      {"llvm.amdgcn.ballot.i64", instruction<ballot<uint64_t>>},
       {"llvm.amdgcn.ds.swizzle", instruction<swizzle>},
       {"llvm.amdgcn.ds.bpermute", instruction<backwardPermute>},
       {"llvm.amdgcn.readlane.i32", instruction<readLane>},

@@ -1,6 +1,7 @@
 #include "warpfold/Simulator/Simulator.h"
 
 #include "HostKernel.h"
+#include "Launch.h"
 #include "warpfold/Target/Target.h"
 
 #include "llvm/Support/Threading.h"
@@ -11,8 +12,6 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <numeric>
-#include <thread>
 #include <unistd.h>
 
 namespace warpfold {
@@ -30,45 +29,6 @@ bool isLarge(uint64_t threads, std::span<const BufferBounds> buffers) {
   for (const BufferBounds &buffer : buffers)
     bytes += buffer.bytes;
   return threads > (1 << 17) || bytes > (2 << 20);
-}
-
-/// Runs every cluster once, in an order drawn from `seed`. Throws the first fault.
-void runGrid(const Grid &grid, uint32_t clusters, uint64_t seed, unsigned hostThreads) {
-  // A stride that shares no factor with the count visits every cluster, and needs no table.
-  std::mt19937_64 random(seed);
-  uint64_t first = random() % clusters, stride = random() % clusters;
-  while (std::gcd(stride, uint64_t{clusters}) != 1)
-    ++stride;
-  uint64_t warpSeed = random();
-
-  std::atomic<uint64_t> next = 0;
-  std::once_flag faulted;
-  std::string fault;
-  auto stop = [&](const std::string &message) {
-    next = clusters;
-    std::call_once(faulted, [&] { fault = message; });
-  };
-  auto work = [&] {
-    try {
-      Cluster cluster(grid);
-      for (uint64_t turn = next++; turn < clusters; turn = next++)
-        if (auto message =
-                cluster.run((first + turn * stride) % clusters, warpSeed + turn * stride);
-            !message.empty())
-          return stop(message);
-    } catch (const std::bad_alloc &) {
-      stop(concat("the simulator has too little memory for the threads of kernel ",
-                  grid.kernel.name));
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    for (unsigned i = 1; i < std::min(hostThreads, clusters); ++i)
-      helpers.emplace_back(work);
-    work();
-  }
-  if (!fault.empty())
-    throw Error(fault);
 }
 
 /// Work runs at once unless its stream is being captured, so streams are only names.
@@ -189,7 +149,7 @@ public:
       bool large = isLarge(uint64_t{workgroups} * facts.threads, buffers);
       const HostKernel &code = compile(kernel, large);
       runGrid({facts, target.name, static_cast<uint32_t>(target.warpSize), arguments, buffers,
-               code.entry, code.stackBytes},
+               code.entry, code.stackBytes, code.sharesProgress},
               workgroups / facts.cluster, device.seed++, large ? device.hostThreads : 1);
     });
   }

@@ -50,7 +50,7 @@ LogicalResult checkOutputsApart(linalg::LinalgOp op) {
       if (reached.contains(yielded) && foldedLoopsOf(other) != loops)
         return op.emitOpError() << "computes result " << other.getResultNumber()
                                 << " from the running value of result " << folded.getResultNumber()
-                                << ", which is a scan and not a reduction";
+                                << ", which is a scan and not a reduction; use warpfold.scan";
   }
   return success();
 }
@@ -80,8 +80,9 @@ bool isSupported(Operation *op) {
   if (isa<scf::IfOp, scf::ForOp>(op))
     return llvm::all_of(op->getResultTypes(), isScalar);
   if (!isa<func::FuncOp>(op->getParentOp()))
-    return isa<linalg::IndexOp, linalg::YieldOp, tensor::YieldOp, scf::YieldOp>(op);
-  return isa<linalg::LinalgOp, func::ReturnOp, tensor::BitcastOp, tensor::CastOp,
+    return isa<linalg::IndexOp, linalg::YieldOp, tensor::YieldOp, scf::YieldOp, YieldOp>(op);
+  return isRowOp(op) ||
+         isa<linalg::LinalgOp, func::ReturnOp, tensor::BitcastOp, tensor::CastOp,
              tensor::CollapseShapeOp, tensor::ConcatOp, tensor::EmptyOp, tensor::ExpandShapeOp,
              tensor::ExtractSliceOp, tensor::FromElementsOp, tensor::GenerateOp, tensor::InsertOp,
              tensor::InsertSliceOp, tensor::PadOp, tensor::ReshapeOp, tensor::SplatOp>(op);

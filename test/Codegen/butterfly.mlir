@@ -45,7 +45,7 @@ module attributes {gpu.container_module} {
       %thread = gpu.thread_id x
       %i = arith.index_cast %thread : index to i32
       %p = llvm.getelementptr %x[%i] : (!llvm.ptr<1>, i32) -> !llvm.ptr<1>, f32
-      %last = warpfold.arrive %x, %c4
+      %earlier = warpfold.arrive %x, %c4
       %v = llvm.load %p : !llvm.ptr<1> -> f32
       %s1:2 = gpu.shuffle xor %v, %c1, %width : f32
       %sum1 = arith.addf %v, %s1#0 : f32

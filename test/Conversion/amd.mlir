@@ -24,7 +24,7 @@ gpu.func @memory(%p: !llvm.ptr<1>) kernel attributes {
   %v = warpfold.stream_load %p : vector<4xi32>
   %count = vector.extract %v[0] : i32 from vector<4xi32>
   gpu.barrier
-  %last = warpfold.arrive %p, %count
+  %earlier = warpfold.arrive %p, %count
   gpu.return
 }
 

@@ -46,7 +46,7 @@ gpu.func @exchange(%counter: !llvm.ptr<1>) kernel attributes {
   warpfold.cluster_wait
   warpfold.send %v, %shared, %shared, %c1
   warpfold.await_mailbox %shared
-  %last = warpfold.arrive %counter, %v
+  %earlier = warpfold.arrive %counter, %v
   gpu.return
 }
 

@@ -136,7 +136,9 @@ TEST_P(DeviceOps, DotProductOfFourBytes) {
 TEST_P(DeviceOps, TheLastArrivalSeesTheOthersAndResetsTheCounter) {
   std::string body = concat("%first = arith.cmpi eq, %thread, %c0 : i32\nscf.if %first {\n",
                             store("%workgroup", "%b0", "%workgroup"), R"(
-    %last = warpfold.arrive %b1, %c37
+    %earlier = warpfold.arrive %b1, %c37
+    %arrived = arith.addi %earlier, %c1 : i32
+    %last = arith.cmpi eq, %arrived, %c37 : i32
     scf.if %last {
       %total = scf.for %i = %c0 to %c37 step %c1 iter_args(%sum = %c0) -> i32 : i32 {
         )",

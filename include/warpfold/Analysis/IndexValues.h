@@ -9,8 +9,10 @@ namespace warpfold {
 Index applyExpr(IndexAlgebra &algebra, mlir::AffineExpr expr, unsigned numDims,
                 llvm::ArrayRef<Index> inputs);
 
-/// Whether `op` is a load, store or index op: one that holds an expression of the loops.
-inline bool hasOffset(mlir::Operation *op) { return mlir::isa<LoadOp, StoreOp, IndexOp>(op); }
+/// Whether `op` holds an expression of the loops.
+inline bool hasOffset(mlir::Operation *op) {
+  return mlir::isa<LoadOp, StoreOp, IndexOp>(op) || isCountingOp(op);
+}
 
 /// An algebra whose variables are SSA values, and the way between its indices and the IR.
 class IndexValues : public IndexAlgebra {
@@ -38,6 +40,13 @@ public:
                          mlir::Value buffer, const Index &offset);
   void createStore(mlir::OpBuilder &builder, mlir::Location loc, mlir::Value value,
                    mlir::Value buffer, const Index &offset);
+  template <typename CountingOp, typename... Attributes>
+  CountingOp createCounting(mlir::ImplicitLocOpBuilder &builder, mlir::Value key,
+                            mlir::Value buffer, const Index &offset, Attributes... attributes) {
+    llvm::SmallVector<mlir::Value> operands;
+    mlir::AffineMap map = toMap(offset, builder.getContext(), operands);
+    return CountingOp::create(builder, key, buffer, map, operands, attributes...);
+  }
   mlir::Value createIndex(mlir::OpBuilder &builder, mlir::Location loc, const Index &index);
 
   /// Computes `index` with arith ops in `type`. `emitAtom` may supply any atom's value.

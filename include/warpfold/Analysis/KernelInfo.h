@@ -46,7 +46,7 @@ public:
   int stageOf(mlir::Operation *op) const { return facts.lookup(op).stage; }
   llvm::SmallVector<ReduceOp> reducesIn(int stage) const;
   llvm::SmallVector<const Access *> storesIn(int stage, bool swept) const;
-  /// What a sweep is run for: its reductions and its stores.
+  /// What a sweep is run for: its reductions, its stores and its counts.
   llvm::SmallVector<mlir::Operation *> rootsOf(int sweep) const;
   /// The ops that `roots` need, themselves included, short of earlier reductions.
   llvm::SetVector<mlir::Operation *> opsBehind(llvm::ArrayRef<mlir::Operation *> roots) const;
@@ -74,6 +74,15 @@ public:
   /// For a reader: `4x14336 reduce 4096, f16`.
   std::string summary() const;
 
+  /// Whether a point needs those before it, so that threads must hold the loop in order.
+  bool keepsOrder() const { return counting || !prefixes.empty(); }
+  /// Whether the store goes to the position that `counting` gives.
+  bool isScattered(const Access &store) const {
+    return counting && llvm::is_contained(counting->getUsers(), store.op);
+  }
+  /// The length of a tile along the reduction loop, if `counting` fixes it; otherwise 0.
+  int64_t fixedTile() const;
+
   int numLoops() const { return static_cast<int>(loops.size()); }
 
   KernelOp kernel;
@@ -83,6 +92,9 @@ public:
   int reductionLoop;
   llvm::SmallVector<Access, 4> accesses;
   llvm::SmallVector<ReduceOp> reduces;
+  llvm::SmallVector<PrefixOp> prefixes;
+  /// Its compact, histogram or partition op; null if it has none.
+  mlir::Operation *counting = nullptr;
   /// Passes over the reduction loop; 1 for a kernel without one.
   int numSweeps = 1;
   bool hasOrderedFold = false;

@@ -98,15 +98,22 @@ def Warpfold_AwaitMailboxOp : Warpfold_Op<"await_mailbox"> {
 }
 
 def Warpfold_ArriveOp : Warpfold_Op<"arrive"> {
-  let summary = "Count one of `count` arrivals, and tell whether it was the last";
+  let summary = "Count one of `count` arrivals, and tell how many came before it";
   let description = [{
     The last arrival sets the counter back to zero. Unless it is `relaxed`, the op releases and
     acquires at the scope of the device, so with a `gpu.barrier` on each side, the whole of the last
     workgroup sees what the others wrote.
   }];
   let arguments = (ins Warpfold_GlobalPointer:$counter, I32:$count, UnitAttr:$relaxed);
-  let results = (outs I1:$isLast);
+  let results = (outs I32:$earlier);
   let assemblyFormat = "(`relaxed` $relaxed^)? $counter `,` $count attr-dict";
+}
+
+def Warpfold_BallotOp : Warpfold_Op<"ballot"> {
+  let summary = "Gather one bit from each lane of the warp, with lane 0's lowest";
+  let arguments = (ins I1:$bit);
+  let results = (outs AnyTypeOf<[I32, I64]>:$result);
+  let assemblyFormat = "$bit attr-dict `:` type($result)";
 }
 
 def Warpfold_MaskAndFlipOp : Warpfold_Op<"mask_and_flip", [Pure]> {

@@ -7,6 +7,8 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpImplementation.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "warpfold/Dialect/Dialect.h.inc"
@@ -42,6 +44,21 @@ inline constexpr size_t kMaxLoops = 30;
 bool isWithinLimits(llvm::ArrayRef<int64_t> extents);
 /// Reports a tensor or memref type that does not.
 mlir::LogicalResult checkSize(mlir::Location loc, mlir::Type type);
+
+/// The values that the key of a histogram or a partition can have.
+inline constexpr int64_t kNumBuckets = 256;
+/// Up to this many tiles in a row, a partition adds up their counts sooner than a kernel could.
+inline constexpr int64_t kMaxUnsummedTiles = 32;
+
+/// Whether `op` is one of those that are written beside linalg.
+inline bool isRowOp(mlir::Operation *op) {
+  return mlir::isa_and_nonnull<ScanOp, SelectOp, SortOp>(op);
+}
+inline bool isCountingOp(mlir::Operation *op) {
+  return mlir::isa_and_nonnull<CompactOp, HistogramOp, PartitionOp>(op);
+}
+/// The axis that a row op works along.
+unsigned rowAxisOf(mlir::Operation *rowOp);
 
 /// Whether a kernel can compute with values of `type`.
 bool isScalar(mlir::Type type);

@@ -8,7 +8,8 @@ def Warpfold_Dialect : Dialect {
   let cppNamespace = "::warpfold";
   let summary = "Fused reduction kernels, their schedules, and the device ops they lower to";
   let description = [{
-    The dialect has two levels. Kernel ops say what one fused kernel computes, as scalar code
+    The dialect has three levels. `scan`, `select` and `sort` are written beside linalg, which has no
+    such ops. Kernel ops say what one fused kernel computes, as scalar code
     over a loop domain. Device ops are the few hardware operations that upstream's `gpu` and
     `llvm` dialects lack, in a form that serves both vendors.
 
@@ -17,7 +18,7 @@ def Warpfold_Dialect : Dialect {
     | Attribute | On | Meaning |
     | --- | --- | --- |
     | `warpfold.target` | module | The chip, as a string such as `"sm_90"`. |
-    | `warpfold.schedule` | linalg op | The schedule of the kernel that the op ends up in. |
+    | `warpfold.schedule` | linalg op, `scan`, `select` | The schedule of the kernel that the op ends up in. |
     | `warpfold.constant` | argument | No kernel still in flight writes it, so it may be read early. |
     | `warpfold.alignment` | argument | Bytes its address is a multiple of. The default is 16. |
     | `warpfold.strides` | tensor argument | Its strides in elements; -1 is one given at launch. |

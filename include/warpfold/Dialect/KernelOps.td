@@ -114,8 +114,9 @@ def Warpfold_ReduceOp : Warpfold_Op<"reduce",
   let hasRegionVerifier = 1;
 }
 
-def Warpfold_YieldOp : Warpfold_Op<"yield", [Pure, Terminator, HasParent<"ReduceOp">]> {
-  let summary = "The new accumulators of a reduction";
+def Warpfold_YieldOp : Warpfold_Op<"yield",
+    [Pure, Terminator, ParentOneOf<["ReduceOp", "PrefixOp", "ScanOp", "SelectOp"]>]> {
+  let summary = "The results of a combiner or a predicate";
   let arguments = (ins Variadic<AnyType>:$values);
   let assemblyFormat = "$values attr-dict `:` type($values)";
 }

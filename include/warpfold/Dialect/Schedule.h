@@ -24,10 +24,14 @@ struct Schedule {
     bool operator==(const MatrixLoops &) const = default;
   };
 
+  /// The `split` that is written `all`.
+  static constexpr int64_t kEveryTile = 0;
+
   llvm::SmallVector<Tiling, 3> loops;
   std::optional<MatrixLoops> matrix;
   int64_t split = 1, cluster = 1, pipeline = 0, prefetch = 0, residents = 1;
 
+  bool splitsEveryTile() const { return split == kEveryTile; }
   bool operator==(const Schedule &) const = default;
 };
 

@@ -43,6 +43,8 @@ struct LoadPlan {
   int64_t chunks;
   /// No other workgroup reads these bytes, or they are the bulk of the traffic.
   bool isMajor;
+  /// How many warps of a workgroup read the same bytes.
+  int64_t repeats;
   /// Each byte is used by one instruction, so the first cache has nothing to offer.
   bool isStreamed;
   /// Bytes that lie side by side in one instruction of a warp.
@@ -82,11 +84,24 @@ struct Distribution {
   bool hasLoop = false;
   int64_t sharedBytes = 0;
 
-  int64_t groups() const { return schedule.split * schedule.cluster; }
+  /// The workgroups that share the reduction loop, at its estimated extent.
+  int64_t groups = 1;
+  /// Whether workgroups pass prefixes on through global memory, and so take their tiles by ticket.
+  bool looksBack = false;
+
+  /// How many rows, which are points of the parallel loops, a tile of a kernel with a reduction
+  /// has.
+  int64_t rows() const { return llvm::product_of(llvm::ArrayRef(tile).drop_back()); }
   const Layout &resultLayout() const { return exchanges.empty() ? partial : exchanges.back().to; }
   bool usesRing(const LoadPlan &load) const {
-    return hasLoop && schedule.pipeline > 1 && load.isStreamed &&
-           load.chunkBytes == kWidestAccessBytes;
+    return hasLoop && schedule.pipeline > 1 && load.chunkBytes == kWidestAccessBytes &&
+           (load.isStreamed ||
+            (load.repeats > 1 && !load.access->leader && !load.access->isGathered));
+  }
+  /// Warps that share a ring free a stage only at the next trip's barrier, which takes one more.
+  int64_t ringStages(const LoadPlan &load) const { return schedule.pipeline + (load.repeats > 1); }
+  int64_t ringBytes(const LoadPlan &load) const {
+    return ringStages(load) * load.chunks * threads / load.repeats * kWidestAccessBytes;
   }
 };
 
@@ -99,7 +114,8 @@ const Access *dominantAccess(KernelInfo &info);
 
 llvm::SmallVector<int> orderLoops(KernelInfo &info);
 
-/// How many 32-bit words the results of `reduces` take.
+/// How many 32-bit words values of `types`, or the results of `reduces`, take.
+int64_t countWords(mlir::TypeRange types);
 int64_t countWords(llvm::ArrayRef<ReduceOp> reduces);
 
 } // namespace warpfold

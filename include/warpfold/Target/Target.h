@@ -77,6 +77,9 @@ struct Target {
   const MatrixUnit *findMatrixUnit(unsigned elementBits) const;
   /// LLVM's name for the scope of all threads on the device.
   llvm::StringRef deviceScope() const { return vendor == Vendor::Nvidia ? "device" : "agent"; }
+  llvm::StringRef workgroupScope() const {
+    return vendor == Vendor::Nvidia ? "block" : "workgroup";
+  }
 };
 
 /// The most threads in a workgroup, on every target.

@@ -1,6 +1,6 @@
 #include "../CleanUp.h"
 #include "../Supported.h"
-#include "Inliner.h"
+#include "Former.h"
 #include "Stored.h"
 
 #include "warpfold/Transforms/Passes.h"
@@ -20,8 +20,6 @@ namespace warpfold {
 #include "warpfold/Transforms/Passes.h.inc"
 
 namespace {
-
-using ElementFunction = function_ref<Value(Inliner &, ArrayRef<Index>)>;
 
 MemRefType memrefTypeOf(Type type, DenseI64ArrayAttr strides = {}) {
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -53,42 +51,22 @@ SmallVector<unsigned> orderFoldedLoops(linalg::LinalgOp op, SmallVector<unsigned
   return loops;
 }
 
-class Former {
-public:
-  explicit Former(func::FuncOp function)
-      : function(function), host(function.getContext()), sizes(indices, host) {
-    host.setInsertionPointToEnd(formed.get());
-  }
+/// Whether the row op that gives `argument` its new `contents` can write them straight into it. A
+/// select may also read it, since elements only move towards the front.
+bool canWriteDirectly(BlockArgument argument, Value contents) {
+  auto op = contents.getDefiningOp<DestinationStyleOpInterface>();
+  if (!isRowOp(op) || !contents.hasOneUse())
+    return false;
+  return llvm::all_of(argument.getUses(),
+                      [&](OpOperand &use) {
+                        return &use == op.getTiedOpOperand(cast<OpResult>(contents)) ||
+                               isa<tensor::DimOp>(use.getOwner()) ||
+                               (use.getOwner() == op && isa<SelectOp>(op) && op.isDpsInput(&use));
+                      }) &&
+         op.getTiedOpOperand(cast<OpResult>(contents))->get() == argument;
+}
 
-  LogicalResult run();
-
-private:
-  void addArguments();
-  void describeArgument(BlockArgument original);
-  TensorBuffer allocate(Location loc, MemRefType type, Type element, const Indices &shape);
-  TensorBuffer allocateFor(Value tensor);
-  KernelOp createKernel(Location loc, ArrayRef<Index> shape, std::optional<Index> length,
-                        Indices &position);
-  void write(Location loc, const TensorBuffer &buffer, ElementFunction element);
-  void writePacked(Location loc, const TensorBuffer &buffer, ElementFunction element);
-  void copy(Value source, const TensorBuffer &buffer);
-  void formFold(OpResult first);
-  void formStored(Operation *op);
-  void preserveOffsets(tensor::InsertSliceOp slice);
-  LogicalResult writeBack(ArrayRef<std::pair<BlockArgument, Value>> updates);
-
-  func::FuncOp function;
-  std::unique_ptr<Block> formed = std::make_unique<Block>();
-  /// Kernels wait here until all host code has been written.
-  Block kernels;
-  OpBuilder host;
-  IndexValues indices;
-  Sizes sizes;
-  DenseSet<Value> stored;
-  DenseMap<Value, TensorBuffer> buffers;
-  /// Results that a stored tensor is written straight into.
-  DenseMap<Value, Value> destinations;
-};
+} // namespace
 
 void Former::addArguments() {
   for (BlockArgument original : function.getArguments()) {
@@ -132,8 +110,10 @@ TensorBuffer Former::allocate(Location loc, MemRefType type, Type element, const
 TensorBuffer Former::allocateFor(Value tensor) {
   Type element = getElementTypeOrSelf(tensor);
   Indices shape = sizes.shapeOf(tensor);
-  if (Value result = destinations.lookup(tensor))
-    return {result, element, shape, rowMajorStrides(shape)};
+  if (auto found = destinations.find(tensor); found != destinations.end())
+    return {found->second.memref, element, shape,
+            isa<BlockArgument>(found->second.memref) ? found->second.strides
+                                                     : rowMajorStrides(shape)};
   auto type = cast<ShapedType>(tensor.getType());
   return allocate(tensor.getLoc(), MemRefType::get(type.getShape(), wholeByteType(element)),
                   element, shape);
@@ -240,6 +220,12 @@ void Former::formStored(Operation *op) {
         value.getElementType(), shape, rowMajorStrides(shape)};
     return;
   }
+  if (auto scan = dyn_cast<ScanOp>(op))
+    return formScan(scan);
+  if (auto select = dyn_cast<SelectOp>(op))
+    return formSelect(select);
+  if (auto sort = dyn_cast<SortOp>(op))
+    return formSort(sort);
   for (OpResult result : op->getResults()) {
     if (!stored.contains(result) || buffers.contains(result))
       continue;
@@ -348,7 +334,11 @@ LogicalResult Former::run() {
         function.getArgAttr(argument.getArgNumber(), kConstantAttr))
       return emitError(argument.getLoc(), "a written argument cannot be constant, and needs a "
                                           "result of its own type to take its contents from");
-    updates.emplace_back(argument, returned.pop_back_val());
+    Value contents = returned.pop_back_val();
+    if (canWriteDirectly(argument, contents) && !buffers.at(argument).isPacked())
+      destinations[contents] = buffers.at(argument);
+    else
+      updates.emplace_back(argument, contents);
   }
 
   SmallVector<Value> results;
@@ -358,8 +348,8 @@ LogicalResult Former::run() {
                                    getElementTypeOrSelf(value), sizes.shapeOf(value));
     results.push_back(buffer.memref);
     Value source = lookThroughReshapes(value);
-    if (source.getDefiningOp<linalg::LinalgOp>() && !buffer.isPacked() &&
-        destinations.try_emplace(source, buffer.memref).second)
+    if ((source.getDefiningOp<linalg::LinalgOp>() || isRowOp(source.getDefiningOp())) &&
+        !buffer.isPacked() && destinations.try_emplace(source, buffer).second)
       stored.insert(source);
     else
       copies.emplace_back(value, buffer);
@@ -381,6 +371,8 @@ LogicalResult Former::run() {
   cleanUp(function);
   return success();
 }
+
+namespace {
 
 struct FormKernelsPass : impl::FormKernelsPassBase<FormKernelsPass> {
   void runOnOperation() override {

@@ -102,7 +102,7 @@ std::optional<Index> Inliner::raise(Body &body, Value value) {
   if (!body.op || !body.op->isAncestor(value.getParentBlock()->getParentOp()))
     return std::nullopt;
   if (auto argument = dyn_cast<BlockArgument>(value)) {
-    if (argument.getOwner()->getParentOp() != body.op || isa<linalg::LinalgOp>(body.op))
+    if (argument.getOwner()->getParentOp() != body.op || isa<DestinationStyleOpInterface>(body.op))
       return std::nullopt;
     return body.loops[argument.getArgNumber()];
   }

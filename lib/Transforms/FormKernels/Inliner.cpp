@@ -50,10 +50,26 @@ Value Inliner::operandOf(Body &body, OpOperand &operand) {
                    }));
 }
 
-Value Inliner::yieldOf(Operation *op, ArrayRef<Index> loops, unsigned result) {
-  Body body(op, loops);
+void Inliner::takeSchedule(Operation *op) {
   if (Attribute schedule = op->getAttr(kScheduleAttr))
     kernel.setScheduleAttr(cast<ScheduleAttr>(schedule));
+}
+
+SmallVector<Value> Inliner::apply(Operation *op, ValueRange arguments) {
+  takeSchedule(op);
+  Body body(op);
+  Block &block = op->getRegion(0).front();
+  SmallVector<Value> yielded;
+  inScope(body, block.getArguments(), arguments, [&] {
+    for (Value value : block.getTerminator()->getOperands())
+      yielded.push_back(valueIn(body, value));
+  });
+  return yielded;
+}
+
+Value Inliner::yieldOf(Operation *op, ArrayRef<Index> loops, unsigned result) {
+  Body body(op, loops);
+  takeSchedule(op);
   return valueIn(body, op->getRegion(0).front().getTerminator()->getOperand(result));
 }
 
@@ -203,8 +219,7 @@ Value Inliner::computeLayered(Operation *op, ArrayRef<Index> position) {
 }
 
 ValueRange Inliner::fold(linalg::LinalgOp op, ArrayRef<Index> loops, ArrayRef<OpResult> results) {
-  if (Attribute schedule = op->getAttr(kScheduleAttr))
-    kernel.setScheduleAttr(cast<ScheduleAttr>(schedule));
+  takeSchedule(op);
   Body body(op, loops);
   SmallVector<Value> accumulators, inits, yielded;
   for (OpResult result : results) {

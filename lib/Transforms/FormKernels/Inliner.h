@@ -20,6 +20,10 @@ public:
   mlir::ValueRange fold(mlir::linalg::LinalgOp op, llvm::ArrayRef<Index> loops,
                         llvm::ArrayRef<mlir::OpResult> results);
 
+  /// What the region of a scan or a select yields for `arguments`. Nothing that this makes is used
+  /// again, so the builder may be in a region of its own.
+  llvm::SmallVector<mlir::Value> apply(mlir::Operation *op, mlir::ValueRange arguments);
+
   /// The position in the whole tensor of `position` in a slice of it.
   Indices positionInWhole(mlir::OffsetSizeAndStrideOpInterface slice, mlir::Value whole,
                           llvm::ArrayRef<Index> position);
@@ -48,6 +52,7 @@ private:
   // Tensors, in Inliner.cpp.
   mlir::Value compute(mlir::OpResult tensor, llvm::ArrayRef<Index> position);
   mlir::Value computeLayered(mlir::Operation *op, llvm::ArrayRef<Index> position);
+  void takeSchedule(mlir::Operation *op);
   mlir::Value yieldOf(mlir::Operation *op, llvm::ArrayRef<Index> loops, unsigned result);
   mlir::Value operandOf(Body &body, mlir::OpOperand &operand);
   mlir::Value readPart(mlir::Value part, llvm::ArrayRef<Index> position, mlir::Value inside,

@@ -197,6 +197,21 @@ LogicalResult Sizes::visitLinalg(linalg::LinalgOp op) {
   return success();
 }
 
+LogicalResult Sizes::visitRowOp(DestinationStyleOpInterface op) {
+  for (Value operand : op->getOperands()) {
+    Indices shape = shapeOf(op->getOperand(0)), own = shapeOf(operand);
+    // The counts of a select lack the axis.
+    if (own.size() < shape.size())
+      shape.erase(shape.begin() + rowAxisOf(op));
+    for (auto [a, b] : llvm::zip(shape, own))
+      if (failed(unify(op, a, b)))
+        return failure();
+  }
+  for (auto [result, init] : llvm::zip(op->getResults(), op.getDpsInits()))
+    shapes[result] = shapeOf(init);
+  return success();
+}
+
 FailureOr<Indices> Sizes::sizesOf(Operation *op, ArrayRef<OpFoldResult> sizes) {
   Indices result;
   for (OpFoldResult size : sizes) {
@@ -299,6 +314,8 @@ FailureOr<Indices> Sizes::inferShape(Operation *op) {
 LogicalResult Sizes::visit(Operation *op) {
   if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
     return visitLinalg(linalgOp);
+  if (isRowOp(op))
+    return visitRowOp(cast<DestinationStyleOpInterface>(op));
   if (llvm::none_of(op->getResultTypes(), isTensor)) {
     visitScalar(op);
     return success();

@@ -36,6 +36,7 @@ public:
 private:
   void visitScalar(mlir::Operation *op);
   mlir::LogicalResult visitLinalg(mlir::linalg::LinalgOp op);
+  mlir::LogicalResult visitRowOp(mlir::DestinationStyleOpInterface op);
   mlir::FailureOr<Indices> inferShape(mlir::Operation *op);
   mlir::FailureOr<Indices> sizesOf(mlir::Operation *op, llvm::ArrayRef<mlir::OpFoldResult> sizes);
   mlir::FailureOr<Indices> checkSlice(mlir::OffsetSizeAndStrideOpInterface op, mlir::Value whole);

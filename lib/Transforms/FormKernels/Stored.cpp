@@ -101,9 +101,12 @@ private:
     for (Value result : op->getResults()) {
       facts[result].isComputed = isComputed;
       facts[result].elements = estimate(sizes.shapeOf(result));
-      if (!foldedLoopsOf(result).empty() && !result.use_empty())
+      if ((!foldedLoopsOf(result).empty() && !result.use_empty()) || isRowOp(op))
         stored.insert(result);
     }
+    // A sort reads each key more than once.
+    if (isa<SortOp>(op) && facts[op->getOperand(0)].isComputed)
+      stored.insert(op->getOperand(0));
   }
 
   /// Stores the activations of a matvec, say, which every tile of weights would compute again.

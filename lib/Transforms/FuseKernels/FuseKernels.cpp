@@ -21,6 +21,8 @@ namespace {
 
 /// Past these a kernel runs out of registers, and compile time stops growing in step.
 constexpr size_t kMaxOps = 256, kMaxReduces = 8;
+/// A longer scan is split among workgroups that cannot share a reduction.
+constexpr int64_t kMaxScanWithReduce = 1 << 17;
 /// How many of the latest readers of a buffer are tried as siblings.
 constexpr size_t kSiblingsTried = 4;
 
@@ -33,15 +35,26 @@ struct Kernel {
         stores.emplace_back(store, indices.readOffset(store));
       if (auto reduce = dyn_cast<ReduceOp>(inner))
         ++numReduces, isOrdered |= reduce.getInOrder();
+      numPrefixes += isa<PrefixOp>(inner);
+      if (isCountingOp(inner))
+        counts = inner->getOperand(1);
       ++numOps;
     });
+    for (auto [store, offset] : stores)
+      scatters |= llvm::any_of(store.getIndices(), [&](Value index) {
+        return index.getDefiningOp() && op->isAncestor(index.getDefiningOp());
+      });
   }
+
+  bool mayMerge() const { return !counts && !scatters; }
 
   Domain domain;
   SmallVector<std::pair<LoadOp, Index>, 4> loads;
   SmallVector<std::pair<StoreOp, Index>, 2> stores;
-  size_t numOps = 0, numReduces = 0;
-  bool isOrdered = false;
+  size_t numOps = 0, numReduces = 0, numPrefixes = 0;
+  bool isOrdered = false, scatters = false;
+  /// The buffer of its compact, histogram or partition op.
+  Value counts;
 };
 
 /// Whether `kernel` may write `buffer` in the place where it reads it. Each element must be read
@@ -121,7 +134,7 @@ KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second, bool firstIs
         return {};
     for (auto [load, loaded] : first.loads)
       if (load.getBuffer() == store.getBuffer() &&
-          (!meet(loaded, stored) || second.numReduces > 0 ||
+          (!meet(loaded, stored) || second.numReduces + second.numPrefixes > 0 ||
            load->getParentOp() != first.domain.kernel ||
            !canUpdateInPlace(first.domain.kernel, load.getBuffer())))
         return {};
@@ -142,7 +155,13 @@ KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second) {
   KernelOp a = first.domain.kernel, b = second.domain.kernel;
   if (first.numOps + second.numOps > kMaxOps ||
       first.numReduces + second.numReduces > kMaxReduces || a.getCondition() || b.getCondition() ||
-      (a.getSchedule() && b.getSchedule()))
+      (a.getSchedule() && b.getSchedule()) || !first.mayMerge() || !second.mayMerge())
+    return {};
+  size_t prefixes = first.numPrefixes + second.numPrefixes;
+  const Domain &scanned = (first.numPrefixes > 0 ? first : second).domain;
+  if (prefixes > kMaxReduces ||
+      (prefixes > 0 && first.numReduces + second.numReduces > 0 &&
+       scanned.extents.back().asConstant().value_or(INT64_MAX) > kMaxScanWithReduce))
     return {};
 
   auto through = [&](const Index &inFirst, bool firstStores, const Index &inSecond) -> KernelOp {
@@ -181,6 +200,9 @@ void Fuser::add(KernelOp op) {
   auto bufferOf = [](auto access) -> Value { return access.first.getBuffer(); };
   SmallVector<Value> loaded = llvm::map_to_vector(kernel.loads, bufferOf);
   SmallVector<Value> stored = llvm::map_to_vector(kernel.stores, bufferOf);
+  // Taking a read of the counts as a write only keeps more kernels in order.
+  if (kernel.counts)
+    stored.push_back(kernel.counts);
 
   // A kernel can move up as far as the latest one that it must follow.
   std::set<size_t> partners;
@@ -220,8 +242,9 @@ constexpr int64_t kMaxPointsWithNorm = int64_t{1} << 23;
 /// Moves the norm of one row into the small matvec that is the only reader of its result.
 void fuseNorm(IndexValues &indices, KernelOp op) {
   Kernel norm(op, indices);
-  if (norm.numReduces == 0 || op.getNumParallelLoops() > 0 || norm.isOrdered ||
-      norm.stores.size() != 1 || op.getSchedule() || op.getCondition())
+  if (norm.numReduces == 0 || norm.numPrefixes > 0 || !norm.mayMerge() ||
+      op.getNumParallelLoops() > 0 || norm.isOrdered || norm.stores.size() != 1 ||
+      op.getSchedule() || op.getCondition())
     return;
   auto [store, stored] = norm.stores[0];
   auto users = llvm::filter_to_vector(store.getBuffer().getUsers(),
@@ -237,8 +260,8 @@ void fuseNorm(IndexValues &indices, KernelOp op) {
       llvm::any_of(norm.loads, isUpdated))
     return;
   Kernel matvec(reader, indices);
-  if (matvec.isOrdered || norm.numOps + matvec.numOps > kMaxOps ||
-      llvm::any_of(matvec.stores, isUpdated) ||
+  if (matvec.isOrdered || matvec.numPrefixes > 0 || !matvec.mayMerge() ||
+      norm.numOps + matvec.numOps > kMaxOps || llvm::any_of(matvec.stores, isUpdated) ||
       productOf(matvec.domain.extents).asConstant().value_or(INT64_MAX) > kMaxPointsWithNorm)
     return;
   std::optional<Indices> loops =

@@ -1,0 +1,71 @@
+#ifndef WARPFOLD_DIALECT_PREFIXOPS_TD
+#define WARPFOLD_DIALECT_PREFIXOPS_TD
+
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "warpfold/Dialect/Dialect.td"
+
+def Warpfold_PrefixOp : Warpfold_Op<"prefix",
+    [SingleBlock, RecursiveMemoryEffects, SameVariadicOperandSize, HasParent<"KernelOp">]> {
+  let summary = "Combine the values up to each point of the kernel's reduction loop";
+  let description = [{
+    The form of `warpfold.scan` inside a kernel. Neither the region nor `inits` depends on a loop.
+  }];
+  let arguments = (ins Variadic<AnyType>:$elements, Variadic<AnyType>:$inits, UnitAttr:$exclusive);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`exclusive` $exclusive^)? ` ` `(` $elements `:` type($elements) `)`
+    `from` ` ` `(` $inits `:` type($inits) `)`
+    `` custom<SameTypes>(ref(type($inits)), type($results)) $region attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
+// These count the points of the reduction loop. A kernel has at most one, and no other reduction.
+class Warpfold_CountingOp<string mnemonic> : Warpfold_Op<mnemonic, [HasParent<"KernelOp">]> {
+  string countsFormat = "$key `,` $buffer `` custom<Offset>($map, $indices)";
+  let hasVerifier = 1;
+}
+
+defvar Warpfold_Counts = MemRefOf<[I32, I64]>;
+
+def Warpfold_CompactOp : Warpfold_CountingOp<"compact"> {
+  let summary = "Give each kept point the number of kept points before it";
+  let description = [{
+    A store whose offset uses the result happens only where `key` is true. The row's count is
+    written at the op's own offset. No store overtakes the load of an earlier point.
+  }];
+  let arguments = (ins I1:$key, Arg<Warpfold_Counts, "", [MemWrite]>:$buffer, AffineMapAttr:$map,
+                       Variadic<Index>:$indices);
+  let results = (outs Index:$position);
+  let assemblyFormat = countsFormat # "attr-dict `:` type($buffer)";
+}
+
+def Warpfold_HistogramOp : Warpfold_CountingOp<"histogram"> {
+  let summary = "Count the points of each key, in each tile of the reduction loop";
+  let description = [{
+    The count of key `k` in tile `t` goes `256 * t + k` past the offset.
+  }];
+  let arguments = (ins I8:$key, Arg<Warpfold_Counts, "", [MemWrite]>:$buffer, AffineMapAttr:$map,
+                       Variadic<Index>:$indices, ConfinedAttr<I64Attr, [IntPositive]>:$tile);
+  let assemblyFormat = countsFormat # "`tile` $tile attr-dict `:` type($buffer)";
+}
+
+def Warpfold_PartitionOp : Warpfold_CountingOp<"partition"> {
+  let summary = "Give each point its position in the stable order of the unsigned keys";
+  let description = [{
+    The buffer holds what `warpfold.histogram` wrote, or with `summed` its running sums over the
+    tiles, which a row of more than 32 tiles or of dynamic length needs. A row that is known to be
+    a single tile does not read it. The result may be used only in the offsets of stores.
+  }];
+  let arguments = (ins I8:$key, Arg<Warpfold_Counts, "", [MemRead]>:$buffer, AffineMapAttr:$map,
+                       Variadic<Index>:$indices, ConfinedAttr<I64Attr, [IntPositive]>:$tile,
+                       UnitAttr:$summed);
+  let results = (outs Index:$position);
+  let assemblyFormat = countsFormat # [{
+    `tile` $tile (`summed` $summed^)? attr-dict `:` type($buffer)
+  }];
+}
+
+#endif

@@ -1,0 +1,342 @@
+// Compaction, histograms and partitions.
+#include "Prefixes.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+using Values = warpfold::CodeBuilder::Values;
+
+namespace warpfold {
+namespace {
+
+int64_t bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
+
+/// Puts a tile's scattered values in their new order in shared memory, so that neighbouring threads
+/// then store to neighbouring places.
+class Staging {
+public:
+  explicit Staging(Emitter &emitter) : emitter(emitter), code(emitter.code), info(emitter.info) {
+    for (const Access &access : info.accesses) {
+      if (!info.isScattered(access))
+        continue;
+      stores.push_back(&access);
+      add(cast<StoreOp>(access.op).getValue());
+    }
+  }
+
+  /// Sees to it that `recall` can give `value`.
+  void keep(Value value) {
+    if (!followsFromStaged(value))
+      add(value);
+  }
+  void put(const Site &site, Value slot, Value condition);
+  /// Stores the first `count` slots. `positionOf` gets a slot and what was staged in it.
+  void store(const Site &row, Value count,
+             function_ref<Value(const Index &, IRMapping &)> positionOf);
+  Value recall(Value value, const Site &row, IRMapping &staged);
+
+private:
+  bool isSwept(Value value) const { return contains(info.loopsOf(value), info.reductionLoop); }
+  void add(Value value) {
+    if (isSwept(value) && !memories.contains(value))
+      memories[value] = code.allocateShared(emitter.plan.tile.back() * bytesOf(value.getType()));
+  }
+  bool followsFromStaged(Value value) const;
+
+  Emitter &emitter;
+  CodeBuilder &code;
+  KernelInfo &info;
+  SmallVector<const Access *> stores;
+  llvm::MapVector<Value, Value> memories;
+};
+
+bool Staging::followsFromStaged(Value value) const {
+  SetVector<Value> behind;
+  behind.insert(value);
+  for (size_t next = 0; next < behind.size(); ++next) {
+    if (memories.contains(behind[next]) || !isSwept(behind[next]))
+      continue;
+    Operation *op = behind[next].getDefiningOp();
+    if (!op || hasOffset(op) || op->getNumRegions() > 0)
+      return false;
+    behind.insert_range(op->getOperands());
+  }
+  return true;
+}
+
+Value Staging::recall(Value value, const Site &row, IRMapping &staged) {
+  if (!isSwept(value))
+    staged.map(value, emitter.evaluator.valueAt(value, row));
+  if (!staged.contains(value)) {
+    for (Value operand : value.getDefiningOp()->getOperands())
+      recall(operand, row, staged);
+    code.clone(*value.getDefiningOp(), staged);
+  }
+  return staged.lookup(value);
+}
+
+void Staging::put(const Site &site, Value slot, Value condition) {
+  Values bits;
+  for (Value value : memories.keys())
+    bits.push_back(code.make<arith::BitcastOp>(code.getIntegerType(8 * bytesOf(value.getType())),
+                                               emitter.evaluator.valueAt(value, site)));
+  code.ifThen(condition, [&] {
+    for (auto [own, memory] : llvm::zip(bits, memories.values())) {
+      int64_t bytes = bytesOf(own.getType());
+      code.store(own,
+                 code.make<LLVM::GEPOp>(memory.getType(), own.getType(), memory, ValueRange(slot)),
+                 bytes);
+    }
+  });
+}
+
+void Staging::store(const Site &row, Value count,
+                    function_ref<Value(const Index &, IRMapping &)> positionOf) {
+  const Distribution &plan = emitter.plan;
+  SmallVector<Site> sites;
+  for (int64_t first = 0; first < plan.tile.back() && !stores.empty(); first += plan.threads) {
+    Index slot = emitter.placement.thread + first;
+    Value isUsed =
+        count ? code.make<arith::CmpIOp>(ult, code.emit(slot, count.getType()), count) : Value();
+    const Site &site = sites.emplace_back(emitter.placement.siteBeside(row, {slot, isUsed}));
+    IRMapping staged;
+    for (auto [value, memory] : memories) {
+      int64_t bytes = bytesOf(value.getType());
+      Value bits =
+          code.load(code.getIntegerType(8 * bytes), code.address(memory, slot, bytes), bytes);
+      staged.map(value, code.make<arith::BitcastOp>(value.getType(), bits));
+      emitter.evaluator.setValue(value, site, staged.lookup(value));
+    }
+    emitter.evaluator.setValue(info.counting->getResult(0), site,
+                               code.resize(positionOf(slot, staged), code.getIndexType()));
+  }
+  emitter.evaluator.store(stores, plan.layout, sites, /*condition=*/{});
+}
+
+Value addToCounter(Emitter &emitter, Value address, Value amount) {
+  return LLVM::AtomicRMWOp::create(emitter.code, LLVM::AtomicBinOp::add, address, amount,
+                                   LLVM::AtomicOrdering::monotonic,
+                                   emitter.target.workgroupScope());
+}
+
+/// The key at a site, as a word; `past` for a point past the end of the loop.
+Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past) {
+  CodeBuilder &code = emitter.code;
+  Value word = code.resize(emitter.evaluator.valueAt(key, site), code.getI32Type());
+  return site.back()->valid ? code.make<arith::SelectOp>(site.back()->valid, word, code.word(past))
+                            : word;
+}
+
+/// Counters that are zero once this has returned.
+Value allocateCounters(Emitter &emitter, int64_t count) {
+  CodeBuilder &code = emitter.code;
+  Value counters = code.allocateShared(4 * (count + 1));
+  for (int64_t first = 0; first < count; first += emitter.plan.threads) {
+    Index own = emitter.placement.thread + first;
+    code.ifThen(code.indices.isInRange(own, count) ? Value() : code.compare(ult, own, count),
+                [&] { code.storeWords(code.word(0), counters, own); });
+  }
+  gpu::BarrierOp::create(code);
+  return counters;
+}
+
+/// The lanes whose key is the same as this lane's.
+Value matchLanes(Emitter &emitter, Value key) {
+  CodeBuilder &code = emitter.code;
+  Type type = code.getIntegerType(emitter.target.warpSize);
+  Value all = code.integer(-1, type), same = all;
+  for (int64_t bit = 1; bit < kNumBuckets; bit *= 2) {
+    Value masked = code.make<arith::AndIOp>(key, code.word(bit));
+    Value isSet = code.make<arith::CmpIOp>(ne, masked, code.word(0));
+    Value set = BallotOp::create(code, type, isSet);
+    Value clear = code.make<arith::XOrIOp>(set, all);
+    same = code.make<arith::AndIOp>(same, code.make<arith::SelectOp>(isSet, set, clear));
+  }
+  return same;
+}
+
+/// How many points with the same key the warp has seen before this one. The last lane of each key
+/// moves its counter on.
+Value rankInWarp(Emitter &emitter, Value key, Value counter) {
+  CodeBuilder &code = emitter.code;
+  int64_t lanes = emitter.target.warpSize;
+  Value same = matchLanes(emitter, key), one = code.integer(1, same.getType());
+  Value lane = code.emit(code.indices.mod(emitter.placement.thread, lanes), code.getI32Type());
+  Value lower = code.make<arith::SubIOp>(
+      code.make<arith::ShLIOp>(one, code.resize(lane, same.getType())), one);
+  Value before =
+      code.resize(code.make<math::CtPopOp>(code.make<arith::AndIOp>(same, lower)), lane.getType());
+  Value above = LLVM::CountLeadingZerosOp::create(code, same, /*is_zero_poison=*/true);
+  Value last = code.make<arith::SubIOp>(code.word(lanes - 1), code.resize(above, lane.getType()));
+  Value seen = code.wordIf(code.make<arith::CmpIOp>(eq, lane, last), [&] {
+    return addToCounter(emitter, counter, code.make<arith::AddIOp>(before, code.word(1)));
+  });
+  return code.make<arith::AddIOp>(code.shuffle({seen}, gpu::ShuffleMode::IDX, last, lanes)[0],
+                                  before);
+}
+
+/// How many points have this key in the earlier tiles of the row, and in all of its tiles.
+std::pair<Value, Value> readCounts(Emitter &emitter, PartitionOp op, const Site &row,
+                                   const Index &key) {
+  CodeBuilder &code = emitter.code;
+  const Index &rank = emitter.placement.rank, &tiles = emitter.placement.groups;
+  Type type = op.getBuffer().getType().getElementType();
+  auto read = [&](const Index &tile) {
+    Index offset = emitter.evaluator.offsetAt(op, row) + tile * kNumBuckets + key;
+    return code.load(type, code.address(code.parameter(op.getBuffer()), offset, bytesOf(type)),
+                     bytesOf(type));
+  };
+  Value earlier = code.integer(0, type), all = earlier;
+  if (op.getSummed()) {
+    Value own = code.emit(rank);
+    Value previous = read(code.variable(code.make<arith::MaxUIOp>(own, code.emit(1))) - 1);
+    return {code.make<arith::SelectOp>(code.compare(eq, rank, 0), earlier, previous),
+            read(tiles - 1)};
+  }
+  for (int64_t tile = 0; tile < tiles.constantPart(); ++tile) {
+    earlier = code.make<arith::SelectOp>(code.compare(eq, rank, tile), all, earlier);
+    all = code.make<arith::AddIOp>(all, read(tile));
+  }
+  return {earlier, all};
+}
+
+} // namespace
+
+Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, Value count) {
+  CodeBuilder &code = emitter.code;
+  const Distribution &plan = emitter.plan;
+  size_t vector = plan.schedule.loops.back().vector;
+  SmallVector<Site> sites = sitesAlong(emitter, 0, trip);
+  Values keeps;
+  Partials runs;
+  for (auto [step, site] : llvm::enumerate(sites)) {
+    keeps.push_back(code.both(emitter.evaluator.valueAt(op.getKey(), site), site.back()->valid));
+    if (step % vector == 0)
+      runs.push_back({code.word(0)});
+    runs.back()[0] =
+        code.make<arith::AddIOp>(runs.back()[0], code.resize(keeps.back(), code.getI32Type()));
+  }
+
+  // Within a tile a word is enough, however wide the row's count is.
+  Combiner narrow = adding(code, code.getI32Type()), wide = adding(code, count.getType());
+  TileScan tile(emitter, narrow, runs, trip);
+  Values kept = narrow.init;
+  Partials slots = tile.startsOf(0, kept);
+  Staging staging(emitter);
+  for (auto [step, site, keep] : llvm::enumerate(sites, keeps)) {
+    Value &slot = slots[step / vector][0];
+    staging.put(site, slot, keep);
+    slot = code.make<arith::AddIOp>(slot, code.resize(keep, slot.getType()));
+  }
+
+  // In place, a tile must hold all its elements before it lets later tiles overwrite them.
+  bool isInPlace = llvm::any_of(emitter.info.accesses, [&](const Access &load) {
+    return !load.isStore() && llvm::any_of(load.buffer.getUsers(), [&](Operation *user) {
+      return isa<StoreOp>(user) && user->getParentOp() == emitter.info.kernel;
+    });
+  });
+  if (isInPlace || !plan.looksBack)
+    gpu::BarrierOp::create(code);
+  Value total = code.resize(kept[0], count.getType());
+  if (plan.looksBack || plan.groups > 1)
+    count = combineEarlierTiles(
+        emitter, op, wide, [&](const Index &) { return Values{total}; }, isInPlace)[0][0];
+  staging.store(sites[0], kept[0], [&](const Index &slot, IRMapping &) {
+    Value start = code.resize(count, code.offsetType);
+    return code.make<arith::AddIOp>(start, code.emit(slot));
+  });
+  return code.make<arith::AddIOp>(count, total);
+}
+
+void emitHistogram(Emitter &emitter, HistogramOp op) {
+  CodeBuilder &code = emitter.code;
+  const Index &thread = emitter.placement.thread;
+  SmallVector<Site> sites = sitesAlong(emitter, 0, 0);
+  Value counters = allocateCounters(emitter, kNumBuckets);
+  for (const Site &site : sites)
+    addToCounter(
+        emitter,
+        code.address(counters, code.variable(keyAt(emitter, op.getKey(), site, kNumBuckets)), 4),
+        code.word(1));
+  gpu::BarrierOp::create(code);
+  code.ifThen(code.compare(ult, thread, kNumBuckets), [&] {
+    Type type = op.getBuffer().getType().getElementType();
+    Index offset =
+        emitter.evaluator.offsetAt(op, sites[0]) + emitter.placement.rank * kNumBuckets + thread;
+    Value count = code.resize(code.loadWords(code.getI32Type(), counters, thread)[0], type);
+    code.store(count, code.address(code.parameter(op.getBuffer()), offset, bytesOf(type)),
+               bytesOf(type));
+  });
+}
+
+void emitPartition(Emitter &emitter, PartitionOp op) {
+  CodeBuilder &code = emitter.code;
+  Placement &placement = emitter.placement;
+  Type word = code.getI32Type(), type = op.getBuffer().getType().getElementType();
+  int64_t warps = emitter.plan.schedule.loops.back().warps, tile = emitter.plan.tile.back();
+  SmallVector<Site> sites = sitesAlong(emitter, 0, 0);
+
+  // Thread k looks after key k. Any further threads repeat the last key, and write nothing.
+  Value thread = code.emit(placement.thread, word);
+  Index ownKey =
+      code.variable(code.make<arith::MinUIOp>(thread, code.word(kNumBuckets - 1)), kNumBuckets);
+  Value earlier = code.integer(0, type), all;
+  if (placement.groups != 1)
+    std::tie(earlier, all) = readCounts(emitter, op, sites[0], ownKey);
+
+  // Points past the end take the last key, and so the last slots.
+  Value counters = allocateCounters(emitter, warps * kNumBuckets);
+  Value ofWarp = code.address(
+      counters, code.indices.floorDiv(placement.thread, emitter.target.warpSize) * kNumBuckets, 4);
+  auto counterOf = [&](Value key) {
+    return code.make<LLVM::GEPOp>(ofWarp.getType(), word, ofWarp, ValueRange(key));
+  };
+  Values keys, ranks;
+  for (const Site &site : sites) {
+    keys.push_back(keyAt(emitter, op.getKey(), site, kNumBuckets - 1));
+    ranks.push_back(rankInWarp(emitter, keys.back(), counterOf(keys.back())));
+  }
+  gpu::BarrierOp::create(code);
+
+  // Each counter becomes the slot at which its warp's points of its key begin.
+  Values sums{code.word(0)};
+  for (int64_t warp = 0; warp < warps; ++warp)
+    sums.push_back(code.make<arith::AddIOp>(
+        sums.back(), code.loadWords(word, counters, ownKey + warp * kNumBuckets)[0]));
+  Combiner both = adding(code, {word, type});
+  Values carry = both.init, own{sums.back(), all ? all : code.resize(sums.back(), type)};
+  Values starts = TileScan(emitter, both, Partials{own}, 0).startsOf(0, carry)[0];
+  Value shifts = code.allocateShared(kNumBuckets * bytesOf(type));
+  code.ifThen(code.compare(ult, placement.thread, kNumBuckets), [&] {
+    for (int64_t warp = 0; warp < warps; ++warp)
+      code.storeWords(code.make<arith::AddIOp>(starts[0], sums[warp]), counters,
+                      ownKey + warp * kNumBuckets);
+    Value position = code.make<arith::AddIOp>(starts[1], earlier);
+    Value shift = code.make<arith::SubIOp>(position, code.resize(starts[0], type));
+    code.store(shift, code.address(shifts, ownKey, bytesOf(type)), bytesOf(type));
+  });
+  gpu::BarrierOp::create(code);
+
+  Staging staging(emitter);
+  staging.keep(op.getKey());
+  for (auto [key, rank] : llvm::zip(keys, ranks))
+    rank = code.make<arith::AddIOp>(rank, code.load(word, counterOf(key), 4));
+  for (auto [site, slot] : llvm::zip(sites, ranks))
+    staging.put(site, slot, /*condition=*/{});
+  gpu::BarrierOp::create(code);
+  const Index &length = emitter.info.extents.back();
+  Value count = length.divisor() % tile == 0 ? Value() : code.emit(length - placement.rank * tile);
+  staging.store(sites[0], count, [&](const Index &slot, IRMapping &staged) {
+    Value key = code.resize(staging.recall(op.getKey(), sites[0], staged), word);
+    Value shift =
+        code.load(type, code.make<LLVM::GEPOp>(shifts.getType(), type, shifts, ValueRange(key)),
+                  bytesOf(type));
+    return code.make<arith::AddIOp>(shift, code.resize(code.emit(slot), type));
+  });
+}
+
+} // namespace warpfold

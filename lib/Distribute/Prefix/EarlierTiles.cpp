@@ -1,0 +1,205 @@
+// How the workgroups that share a row learn what the tiles before their own come to.
+#include "../Scratch.h"
+#include "TileScan.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+using Values = warpfold::CodeBuilder::Values;
+
+namespace warpfold {
+namespace {
+
+using TotalFunction = function_ref<Values(const Index &)>;
+
+/// Spreads `count` items over `workers`, of which this thread is or belongs to `worker`.
+void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int64_t workers,
+                 function_ref<void(const Index &)> emit) {
+  auto step = [&](const Index &round, ValueRange) {
+    Index item = round * workers + worker;
+    code.ifThen(code.indices.isInRange(item, count) ? Value() : code.compare(ult, item, count),
+                [&] { emit(item); });
+    return Values();
+  };
+  if (Index rounds = code.indices.ceilDiv(count, workers); rounds == 1)
+    step(0, {});
+  else
+    code.loop(0, rounds, {}, step);
+}
+
+/// Every workgroup sends its totals to all, and combines those of lower rank.
+Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combiner,
+                        TotalFunction totalOf) {
+  CodeBuilder &code = emitter.code;
+  const Distribution &plan = emitter.plan;
+  const Index &rank = emitter.placement.rank;
+  Value memory = code.address(mailbox, kWidestAccessBytes, 1);
+  int64_t words = countWords(combiner.types());
+  forEachItem(code, plan.rows() * plan.groups, emitter.placement.thread, plan.threads,
+              [&](const Index &item) {
+                Index row = plan.rows() == 1 ? 0 : code.indices.floorDiv(item, plan.groups);
+                Value receiver =
+                    code.resize(code.emit(code.indices.mod(item, plan.groups)), code.getI32Type());
+                for (auto [index, word] : llvm::enumerate(code.toWords(totalOf(row)))) {
+                  Value address = code.address(
+                      memory, (row * plan.groups + rank) * words + static_cast<int64_t>(index), 4);
+                  SendOp::create(code, word, address, mailbox, receiver);
+                }
+              });
+  AwaitMailboxOp::create(code, mailbox);
+
+  Partials carries(countOf(plan.partial.registers), combiner.init);
+  for (auto [number, carry] : llvm::enumerate(carries)) {
+    Index row = rowOf(emitter, static_cast<int64_t>(number));
+    Values running = carry;
+    for (int64_t earlier = 0; earlier + 1 < plan.groups; ++earlier) {
+      running = combiner.combine(
+          running, code.loadWords(combiner.types(), memory, (row * plan.groups + earlier) * words));
+      carry = code.select(code.compare(eq, rank, earlier + 1), running, carry);
+    }
+  }
+  return carries;
+}
+
+/// Decoupled look-back along a fixed tree, so that the order of combining never depends on timing.
+///
+/// With R lanes in a warp, R tiles make a block and R blocks a span. Each tile publishes one value:
+/// the last of a span, everything up to its own end; the last of any other block, that block's
+/// total; any other, its own total. One warp then reads all that a tile needs at once. A block's
+/// total does not wait for earlier blocks, so the only chain is from span to span.
+class LookBack {
+public:
+  LookBack(Emitter &emitter, const Combiner &combiner, bool isOrdered)
+      : emitter(emitter), code(emitter.code), combiner(combiner), radix(emitter.target.warpSize),
+        words(countWords(combiner.types())), rank(emitter.placement.rank),
+        lane(code.indices.mod(emitter.placement.thread, radix)),
+        states(emitter, emitter.placement.groups * emitter.plan.rows() * words, isOrdered) {}
+
+  /// Run by one whole warp.
+  Values run(const Index &row, const Values &total);
+  /// Run by every thread, after a barrier that follows the last `run`.
+  void clearWhenAllHaveRead();
+
+private:
+  Values addressesOf(const Index &tile, const Index &row) {
+    return llvm::map_to_vector(llvm::seq(words), [&](int64_t word) {
+      return states.addressOf((tile * emitter.plan.rows() + row) * words + word);
+    });
+  }
+  Values fromLane(const Values &values, const Index &source) {
+    return code.shuffle(values, gpu::ShuffleMode::IDX,
+                        code.resize(code.emit(source), code.getI32Type()), radix);
+  }
+  Value isAnyMissing(ValueRange seen, Value isNeeded);
+
+  Emitter &emitter;
+  CodeBuilder &code;
+  const Combiner &combiner;
+  int64_t radix, words;
+  Index rank, lane;
+  TaggedWords states;
+};
+
+Value LookBack::isAnyMissing(ValueRange seen, Value isNeeded) {
+  Value lanes = BallotOp::create(code, code.getIntegerType(radix),
+                                 code.both(isNeeded, states.isAnyMissing(seen)));
+  return code.make<arith::CmpIOp>(ne, lanes, code.integer(0, lanes.getType()));
+}
+
+Values LookBack::run(const Index &row, const Values &total) {
+  IndexAlgebra &algebra = code.indices;
+  Index inBlock = algebra.mod(rank, radix),
+        inSpan = algebra.mod(algebra.floorDiv(rank, radix), radix);
+  Index spanStart = rank - inBlock - inSpan * radix;
+
+  // Only what will be read is published. Clearing it then cannot overtake the store.
+  Value publishes = code.both(code.compare(eq, lane, radix - 1),
+                              code.compare(ult, rank + 1, emitter.placement.groups));
+  auto publishIf = [&](Value condition, const Values &values) {
+    code.ifThen(code.both(publishes, condition), [&] {
+      for (auto [word, address] : llvm::zip(code.toWords(values), addressesOf(rank, row)))
+        states.put(word, address);
+    });
+  };
+  Value endsBlock = code.compare(eq, inBlock, radix - 1);
+  publishIf(code.compare(ne, inBlock, radix - 1), total);
+
+  // Near lanes read the earlier tiles of the block. Far lanes read the ends of the previous span
+  // and of the earlier blocks. A lane that needs nothing looks at this tile's own state.
+  Index farEnd = spanStart + lane * radix;
+  Value needsNear = code.compare(ult, lane, inBlock), followsTiles = code.compare(ne, farEnd, 0);
+  Value needsFar = code.both(code.compare(ule, lane, inSpan), followsTiles);
+  auto addressesIf = [&](Value isNeeded, const Index &tile) {
+    Value wanted = code.emit(tile), own = code.emit(rank);
+    return addressesOf(code.variable(code.make<arith::SelectOp>(isNeeded, wanted, own)), row);
+  };
+  Values near = addressesIf(needsNear, rank - inBlock + lane),
+         far = addressesIf(needsFar, farEnd - 1), both = near;
+  llvm::append_range(both, far);
+  auto valuesOf = [&](ValueRange seen) {
+    return code.fromWords(states.untag(seen), combiner.types());
+  };
+
+  Values seen = code.poll(
+      states.look(both),
+      [&](ValueRange own) { return isAnyMissing(own.take_front(words), needsNear); },
+      [&] { return states.look(both); });
+  Values block = scanLanes(
+      emitter, combiner, code.select(needsNear, valuesOf(ArrayRef(seen).take_front(words)), total),
+      lane, radix);
+  publishIf(code.both(endsBlock, code.compare(ne, inSpan, radix - 1)), block);
+
+  seen = code.poll(
+      Values(ArrayRef(seen).drop_front(words)),
+      [&](ValueRange own) { return isAnyMissing(own, needsFar); },
+      [&] { return states.look(far); });
+  Values span = scanLanes(emitter, combiner,
+                          code.select(followsTiles, valuesOf(seen), combiner.init), lane, radix);
+  Values beforeBlock = fromLane(span, inSpan);
+  publishIf(code.both(endsBlock, code.compare(eq, inSpan, radix - 1)),
+            combiner.combine(beforeBlock, block));
+
+  Values inThisBlock = fromLane(block, algebra.mod(inBlock + radix - 1, radix));
+  return code.select(code.compare(eq, inBlock, 0), beforeBlock,
+                     combiner.combine(beforeBlock, inThisBlock));
+}
+
+void LookBack::clearWhenAllHaveRead() {
+  Value arrival = arriveAtTile(emitter, /*isRelaxed=*/true);
+  Index count = emitter.placement.groups * emitter.plan.rows() * words;
+  emitter.atEnd.emplace_back([&emitter = emitter, states = states, arrival, count]() mutable {
+    emitter.code.ifThen(isLastArrival(emitter, arrival), [&] {
+      forEachItem(emitter.code, count, emitter.placement.thread, emitter.plan.threads,
+                  [&](const Index &word) { states.clear(states.addressOf(word)); });
+    });
+  });
+}
+
+} // namespace
+
+Partials combineEarlierTiles(Emitter &emitter, Operation *op, const Combiner &combiner,
+                             TotalFunction totalOf, bool isOrdered) {
+  const Distribution &plan = emitter.plan;
+  if (!plan.looksBack)
+    return throughCluster(emitter, emitter.mailboxes.lookup(op), combiner, totalOf);
+
+  CodeBuilder &code = emitter.code;
+  int64_t words = countWords(combiner.types()), lanes = emitter.target.warpSize;
+  const Index &thread = emitter.placement.thread;
+  Value memory = code.allocateShared(4 * words * plan.rows());
+  LookBack lookBack(emitter, combiner, isOrdered);
+  forEachItem(code, plan.rows(), code.indices.floorDiv(thread, lanes), plan.threads / lanes,
+              [&](const Index &item) {
+                Index row = plan.rows() == 1 ? 0 : item;
+                Values carry = lookBack.run(row, totalOf(row));
+                code.ifThen(code.compare(eq, code.indices.mod(thread, lanes), 0),
+                            [&] { code.storeWords(carry, memory, row * words); });
+              });
+  gpu::BarrierOp::create(code);
+  lookBack.clearWhenAllHaveRead();
+  Partials carries;
+  for (int64_t number : llvm::seq(countOf(plan.partial.registers)))
+    carries.push_back(code.loadWords(combiner.types(), memory, rowOf(emitter, number) * words));
+  return carries;
+}
+
+} // namespace warpfold

@@ -1,0 +1,126 @@
+#include "TileScan.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+using gpu::ShuffleMode;
+using Values = warpfold::CodeBuilder::Values;
+
+namespace warpfold {
+
+Combiner adding(CodeBuilder &code, TypeRange types) {
+  Combiner combiner{[&code](const Values &earlier, const Values &later) {
+    return llvm::map_to_vector(llvm::seq(earlier.size()), [&](size_t i) {
+      return code.make<arith::AddIOp>(earlier[i], later[i]);
+    });
+  }};
+  for (Type type : types)
+    combiner.init.push_back(code.integer(0, type));
+  return combiner;
+}
+
+Values scanLanes(Emitter &emitter, const Combiner &combiner, Values own, const Index &position,
+                 int64_t count, int64_t stride) {
+  CodeBuilder &code = emitter.code;
+  for (int64_t distance = 1; distance < count; distance *= 2) {
+    Values earlier =
+        code.shuffle(own, ShuffleMode::UP, code.word(distance * stride), emitter.target.warpSize);
+    Values both = combiner.combine(earlier, own);
+    own = code.select(code.compare(uge, position, distance), both, own);
+  }
+  return own;
+}
+
+Index rowOf(Emitter &emitter, int64_t number) {
+  const Distribution &plan = emitter.plan;
+  int loop = emitter.info.reductionLoop;
+  auto strideOf = [&](int along) {
+    return along == loop || along == Digit::kCopy
+               ? 0
+               : llvm::product_of(ArrayRef(plan.tile).take_front(along));
+  };
+  Index row = emitter.placement.weighDigits(
+      plan.layout, [&](const Digit &d) { return d.step * strideOf(d.loop); });
+  for (auto [along, position] :
+       llvm::enumerate(pointOf(plan.partial.registers, number, emitter.info.numLoops())))
+    row += position * strideOf(static_cast<int>(along));
+  return row;
+}
+
+TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials> runs,
+                   const Index &trip)
+    : emitter(emitter), code(emitter.code), combiner(combiner),
+      warps(emitter.plan.schedule.loops.back().warps) {
+  const Distribution &plan = emitter.plan;
+  const Schedule::Tiling &depth = plan.schedule.loops.back();
+  int loop = emitter.info.reductionLoop;
+  int64_t span = depth.vector * depth.lanes, warpSize = emitter.target.warpSize;
+  lane = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
+    return d.loop == loop && d.step < span ? d.step / depth.vector : 0;
+  });
+  warp = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
+    return d.loop == loop ? d.step / (span * depth.unroll) : 0;
+  });
+  int64_t stride = countOf(
+      ArrayRef(plan.layout.lanes).take_until([&](const Digit &d) { return d.loop == loop; }));
+
+  Value isFirst = code.compare(eq, lane, 0);
+  Value own = code.emit(code.indices.mod(emitter.placement.thread, warpSize), code.getI32Type());
+  Value last = code.make<arith::OrIOp>(own, code.word((depth.lanes - 1) * stride));
+  for (const Partials &row : runs) {
+    Partials &before = withinWarp.emplace_back();
+    Values &total = totals.emplace_back();
+    for (const Values &run : row) {
+      // The first run of the first lane has nothing before it, which `startsOf` sees to.
+      Values earlier = run, all = run;
+      if (depth.lanes > 1) {
+        Values through = scanLanes(emitter, combiner, run, lane, depth.lanes, stride);
+        earlier = code.shuffle(through, ShuffleMode::UP, code.word(stride), warpSize);
+        all = code.shuffle(through, ShuffleMode::IDX, last, warpSize);
+      }
+      before.push_back(
+          total.empty() ? earlier : code.select(isFirst, total, combiner.combine(total, earlier)));
+      total = total.empty() ? all : combiner.combine(total, all);
+    }
+  }
+
+  if (warps == 1 && emitter.placement.groups == 1 && !plan.looksBack && !emitter.info.counting)
+    return;
+  // Trips take turns with two copies, so that one barrier is enough.
+  int64_t words = countWords(combiner.types()), size = plan.rows() * warps * words;
+  memory = code.address(code.allocateShared(4 * size * (plan.hasLoop ? 2 : 1)),
+                        code.indices.mod(trip, 2) * size, 4);
+  code.ifThen(code.both(isFirst, emitter.placement.isFirstCopy(plan.layout)), [&] {
+    for (auto [number, total] : llvm::enumerate(totals))
+      code.storeWords(total, memory,
+                      (rowOf(emitter, static_cast<int64_t>(number)) * warps + warp) * words);
+  });
+  gpu::BarrierOp::create(code);
+}
+
+Values TileScan::partOf(const Index &row, int64_t part) {
+  return code.loadWords(combiner.types(), memory,
+                        (row * warps + part) * countWords(combiner.types()));
+}
+
+Values TileScan::totalOf(const Index &row) {
+  Values total = partOf(row, 0);
+  for (int64_t part = 1; part < warps; ++part)
+    total = combiner.combine(total, partOf(row, part));
+  return total;
+}
+
+Partials TileScan::startsOf(int64_t number, Values &carry) {
+  Values start = carry;
+  for (int64_t part = 0; part < warps; ++part) {
+    start = code.select(code.compare(eq, warp, part), carry, start);
+    carry =
+        combiner.combine(carry, warps == 1 ? totals[number] : partOf(rowOf(emitter, number), part));
+  }
+  Partials starts;
+  for (const Values &before : withinWarp[number])
+    starts.push_back(combiner.combine(start, before));
+  starts[0] = code.select(code.compare(eq, lane, 0), start, starts[0]);
+  return starts;
+}
+
+} // namespace warpfold

@@ -1,0 +1,70 @@
+// The steps that scans, selects and sorts have in common.
+#pragma once
+
+#include "../Emitter.h"
+
+namespace warpfold {
+
+/// An associative function, and what comes before the first element.
+struct Combiner {
+  using Values = CodeBuilder::Values;
+
+  std::function<Values(const Values &earlier, const Values &later)> combine;
+  Values init;
+
+  mlir::TypeRange types() const { return mlir::ValueRange(init).getTypes(); }
+};
+
+/// Adds integers of these types, from zero.
+Combiner adding(CodeBuilder &code, mlir::TypeRange types);
+
+/// Combines each lane's values with those of the lanes before it. There are `count` lanes in a row,
+/// `stride` apart, and this one is at `position` among them.
+CodeBuilder::Values scanLanes(Emitter &emitter, const Combiner &combiner, CodeBuilder::Values own,
+                              const Index &position, int64_t count, int64_t stride = 1);
+
+/// Finds what precedes each run of neighbouring points in one tile of the reduction loop.
+///
+/// Nothing is masked: points past the end of the loop precede no others.
+class TileScan {
+public:
+  using Values = CodeBuilder::Values;
+
+  /// `runs` has, for each register of the plan's `partial` layout, the total of each run that the
+  /// thread holds of that row. If threads other than a row's own need its total, this ends in a
+  /// barrier.
+  TileScan(Emitter &emitter, const Combiner &combiner, llvm::ArrayRef<Partials> runs,
+           const Index &trip);
+
+  /// What precedes each run of a register's row, if `carry` precedes the tile. Moves `carry` past
+  /// it.
+  Partials startsOf(int64_t number, Values &carry);
+  /// The total of any row of the tile.
+  Values totalOf(const Index &row);
+
+private:
+  Values partOf(const Index &row, int64_t warp);
+
+  Emitter &emitter;
+  CodeBuilder &code;
+  const Combiner &combiner;
+  int64_t warps;
+  Index lane, warp;
+  /// For each register: what precedes each run within the warp, and the warp's total.
+  llvm::SmallVector<Partials> withinWarp;
+  Partials totals;
+  /// The totals of all warps, or null if there is only this one.
+  mlir::Value memory;
+};
+
+/// Which of the tile's rows a register of the plan's `partial` layout is in.
+Index rowOf(Emitter &emitter, int64_t number);
+
+/// For each register of the plan's `partial` layout, what the tiles of earlier workgroups come to,
+/// the initial value included. If `isOrdered`, they have also done whatever came before their last
+/// barrier.
+Partials combineEarlierTiles(Emitter &emitter, mlir::Operation *op, const Combiner &combiner,
+                             llvm::function_ref<CodeBuilder::Values(const Index &row)> totalOf,
+                             bool isOrdered);
+
+} // namespace warpfold

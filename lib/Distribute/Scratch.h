@@ -1,0 +1,48 @@
+// What the workgroups of one launch tell each other through global memory.
+#pragma once
+
+#include "Emitter.h"
+
+namespace warpfold {
+
+/// A buffer of `words` for each tile of the parallel loops. If `isZeroed`, each launch finds it at
+/// zero and must leave it so.
+mlir::Value allocateScratch(Emitter &emitter, const Index &words, bool isZeroed);
+
+/// Counts this workgroup among those that share its tile. Only thread 0 gets the answer, and waits
+/// for it no sooner than in `isLastArrival`.
+mlir::Value arriveAtTile(Emitter &emitter, bool isRelaxed);
+/// Tells every thread, by way of a barrier.
+mlir::Value isLastArrival(Emitter &emitter, mlir::Value arrival);
+
+/// Numbers the workgroups in the order that they start. One that waits only for lower numbers then
+/// waits only for workgroups that are running, however the hardware schedules them.
+mlir::Value takeTicket(Emitter &emitter);
+
+/// Words that are each stored with a tag, in one atomic 64-bit access, so that a reader needs no
+/// separate flag. Whoever is last to use them clears them.
+class TaggedWords {
+public:
+  using Values = CodeBuilder::Values;
+
+  /// Has `count` words for each tile. If `isOrdered`, stores release and loads acquire.
+  TaggedWords(Emitter &emitter, const Index &count, bool isOrdered);
+
+  mlir::Value addressOf(const Index &word);
+  void put(mlir::Value word, mlir::Value address);
+  void clear(mlir::Value address);
+
+  Values look(mlir::ValueRange addresses);
+  mlir::Value isAnyMissing(mlir::ValueRange seen);
+  Values untag(mlir::ValueRange seen);
+
+private:
+  mlir::Value tag();
+
+  Emitter *emitter;
+  mlir::Value memory;
+  Index first;
+  bool isOrdered;
+};
+
+} // namespace warpfold

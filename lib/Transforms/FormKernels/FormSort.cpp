@@ -1,0 +1,198 @@
+// Kernels for `warpfold.sort`.
+#include "../SplitFolds/Folds.h"
+#include "Former.h"
+
+using namespace mlir;
+using enum arith::CmpIPredicate;
+
+namespace warpfold {
+namespace {
+
+constexpr int64_t kDigitBits = 8;
+/// For each digit of the keys, a pass costs about as much as comparing each key with this many
+/// others, and at least as much as this many comparisons in all.
+constexpr double kComparisonsPerKey = 64, kComparisonsPerPass = 1 << 23;
+/// Tiles shrink to the least until there are this many, and grow until they fill this much shared
+/// memory.
+constexpr int64_t kEnoughTiles = 256, kLeastTile = 2048, kLargestTile = 8192, kTileBytes = 48 << 10;
+/// The size assumed for an extent that is not known until launch.
+constexpr int64_t kTypicalExtent = 1 << 20;
+
+int64_t estimate(const Index &size) { return size.asConstant().value_or(kTypicalExtent); }
+
+/// An unsigned integer whose order is the one that the op wants of `key`.
+Value orderedBits(ImplicitLocOpBuilder &builder, SortOp op, Value key) {
+  unsigned width = key.getType().getIntOrFloatBitWidth();
+  Type type = builder.getIntegerType(width);
+  auto constant = [&](const APInt &bits) -> Value {
+    return arith::ConstantOp::create(builder, builder.getIntegerAttr(type, bits));
+  };
+  Value bits = key, sign = constant(APInt::getSignMask(width)),
+        ones = constant(APInt::getAllOnes(width));
+  if (isa<FloatType>(key.getType())) {
+    // Negating a negative float's bits gives the sign bit less its size, which joins the two zeros.
+    bits = arith::BitcastOp::create(builder, type, key);
+    Value zero = constant(APInt::getZero(width));
+    Value isNegative = arith::CmpIOp::create(builder, slt, bits, zero);
+    Value negated = arith::SubIOp::create(builder, zero, bits);
+    bits = arith::SelectOp::create(builder, isNegative, negated,
+                                   arith::XOrIOp::create(builder, bits, sign));
+    Value isNan = arith::CmpFOp::create(builder, arith::CmpFPredicate::UNO, key, key);
+    bits = arith::SelectOp::create(builder, isNan, ones, bits);
+  } else if (!op.getIsUnsigned()) {
+    bits = arith::XOrIOp::create(builder, bits, sign);
+  }
+  return op.getDescending() ? arith::XOrIOp::create(builder, bits, ones) : bits;
+}
+
+Value digitOf(ImplicitLocOpBuilder &builder, SortOp op, Value key, int64_t pass) {
+  Value bits = orderedBits(builder, op, key);
+  Value shift = arith::ConstantIntOp::create(builder, bits.getType(), pass * kDigitBits);
+  bits = builder.createOrFold<arith::ShRUIOp>(bits, shift);
+  return bits.getType().isInteger(kDigitBits)
+             ? bits
+             : arith::TruncIOp::create(builder, builder.getI8Type(), bits);
+}
+
+int64_t countPasses(SortOp op) {
+  return getElementTypeOrSelf(op.getResult(0)).getIntOrFloatBitWidth() / kDigitBits;
+}
+
+int64_t chooseTile(ArrayRef<TensorBuffer> results, const Index &length) {
+  int64_t bytes = 0, tile = kLargestTile;
+  for (const TensorBuffer &result : results)
+    bytes += wholeByteType(result.element).getIntOrFloatBitWidth() / 8;
+  while (tile * bytes > kTileBytes)
+    tile /= 2;
+  // A row of one tile needs no histogram.
+  if (estimate(length) <= tile)
+    return llvm::divideCeilSigned(estimate(length), kNumBuckets) * kNumBuckets;
+  while (tile > kLeastTile && tile * kEnoughTiles > estimate(productOf(results[0].shape)))
+    tile /= 2;
+  return tile;
+}
+
+SmallVector<Value> add(ImplicitLocOpBuilder &builder, Value a, Value b) {
+  return {arith::AddIOp::create(builder, a, b)};
+}
+
+} // namespace
+
+TensorBuffer Former::allocateTemporary(Location loc, Type element, const Indices &shape) {
+  auto extents = llvm::map_to_vector(
+      shape, [](const Index &size) { return size.asConstant().value_or(ShapedType::kDynamic); });
+  return allocate(loc, MemRefType::get(extents, wholeByteType(element)), element, shape);
+}
+
+/// One kernel, which finds each key's place by counting the keys that go before it.
+void Former::sortByCounting(SortOp op, ArrayRef<TensorBuffer> results) {
+  const Indices &shape = results[0].shape;
+  unsigned axis = op.getDimension();
+  Indices own;
+  Inliner inliner(createKernel(op.getLoc(), shape, shape[axis], own), indices, sizes, buffers);
+  ImplicitLocOpBuilder &builder = inliner.builder;
+  Index along = own.pop_back_val();
+  Indices other = own;
+  other[axis] = along;
+
+  auto bitsAt = [&](ArrayRef<Index> position) {
+    return orderedBits(builder, op, inliner.elementOf(op.getInputs()[0], position));
+  };
+  auto numberOf = [&](const Index &index) -> Value {
+    return arith::IndexCastOp::create(builder, builder.getI32Type(),
+                                      indices.createIndex(builder, op.getLoc(), index));
+  };
+  Value key = bitsAt(own), rival = bitsAt(other), ownNumber = numberOf(own[axis]);
+  Value isEarlier = arith::CmpIOp::create(builder, ult, numberOf(along), ownNumber);
+  Value isLess = arith::CmpIOp::create(builder, ult, rival, key);
+  Value isEqual = arith::CmpIOp::create(builder, eq, rival, key);
+  Value goesBefore =
+      arith::OrIOp::create(builder, isLess, arith::AndIOp::create(builder, isEqual, isEarlier));
+  Value one = arith::ExtUIOp::create(builder, builder.getI32Type(), goesBefore);
+  Value count =
+      createReduce(builder, one, inliner.zeroOf(one.getType()),
+                   [&](ValueRange a, ValueRange b) { return add(builder, a[0], b[0]); })[0];
+
+  Indices place = own;
+  place[axis] = indices.bind(arith::IndexCastUIOp::create(builder, builder.getIndexType(), count));
+  for (auto [input, result] : llvm::zip(op.getInputs(), results))
+    indices.createStore(builder, op.getLoc(), widenToBytes(builder, inliner.elementOf(input, own)),
+                        result.memref, result.offsetOf(place));
+}
+
+/// A radix sort from the lowest digit. Each pass counts the digits of every tile, scans the counts,
+/// and moves the elements.
+void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
+  Location loc = op.getLoc();
+  const Indices &shape = results[0].shape;
+  unsigned axis = op.getDimension();
+  int64_t passes = countPasses(op), tile = chooseTile(results, shape[axis]);
+  Index tiles = indices.ceilDiv(shape[axis], tile);
+  bool isSummed = tiles.asConstant().value_or(INT64_MAX) > kMaxUnsummedTiles;
+
+  Indices countsShape = withoutAxis(shape, axis);
+  countsShape.append({tiles, kNumBuckets});
+  Type countType = host.getIntegerType(indices.isInRange(shape[axis], INT32_MAX) ? 32 : 64);
+  TensorBuffer counts = allocateTemporary(loc, countType, countsShape);
+  auto startOfCounts = [&](Indices row) {
+    row.append({0, 0});
+    return counts.offsetOf(row);
+  };
+
+  // Passes take turns to write the results and these, such that the last writes the results.
+  auto spares = llvm::map_to_vector<2>(results, [&](const TensorBuffer &result) {
+    return allocateTemporary(loc, result.element, shape);
+  });
+  auto writtenBy = [&](int64_t pass) {
+    return (passes - pass) % 2 == 1 ? results : ArrayRef(spares);
+  };
+  for (int64_t pass = 0; pass < passes; ++pass) {
+    auto read = [&](RowKernel &kernel, size_t operand) {
+      return pass == 0 ? kernel.inliner.elementOf(op.getInputs()[operand], kernel.position)
+                       : loadElement(kernel.inliner.builder, indices, writtenBy(pass - 1)[operand],
+                                     kernel.position);
+    };
+    if (tiles != 1) {
+      RowKernel kernel(*this, loc, shape, axis);
+      ImplicitLocOpBuilder &builder = kernel.inliner.builder;
+      indices.createCounting<HistogramOp>(builder, digitOf(builder, op, read(kernel, 0), pass),
+                                          counts.memref, startOfCounts(kernel.row), tile);
+    }
+    if (isSummed) {
+      RowKernel kernel(*this, loc, countsShape, countsShape.size() - 2);
+      ImplicitLocOpBuilder &builder = kernel.inliner.builder;
+      Value count = loadElement(builder, indices, counts, kernel.position);
+      PrefixOp sums =
+          createPrefix(builder, count, kernel.inliner.zeroOf(countType), /*exclusive=*/false,
+                       [&](ValueRange both) { return add(builder, both[0], both[1]); });
+      kernel.store(sums.getResult(0), counts);
+    }
+    RowKernel kernel(*this, loc, shape, axis);
+    ImplicitLocOpBuilder &builder = kernel.inliner.builder;
+    auto elements = llvm::map_to_vector(llvm::seq(results.size()),
+                                        [&](size_t operand) { return read(kernel, operand); });
+    Value place = indices.createCounting<PartitionOp>(
+        builder, digitOf(builder, op, elements[0], pass), counts.memref, startOfCounts(kernel.row),
+        tile, isSummed);
+    for (auto [element, buffer] : llvm::zip(elements, writtenBy(pass)))
+      kernel.store(element, buffer, place);
+  }
+}
+
+void Former::formSort(SortOp op) {
+  SmallVector<TensorBuffer, 2> results;
+  for (Value result : op.getResults())
+    results.push_back(buffers[result] = allocateFor(result));
+  Index count = productOf(results[0].shape), length = results[0].shape[op.getDimension()];
+  if (count == 0)
+    return;
+  auto keys = static_cast<double>(estimate(count));
+  double perPass = std::max(keys * kComparisonsPerKey, kComparisonsPerPass);
+  if (length.asConstant() && keys * static_cast<double>(estimate(length)) <=
+                                 perPass * static_cast<double>(countPasses(op)))
+    sortByCounting(op, results);
+  else
+    sortByDigits(op, results);
+}
+
+} // namespace warpfold
