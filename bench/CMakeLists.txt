@@ -20,7 +20,8 @@ configure_file(Families/ExampleFiles.cpp.in ${examples_source} @ONLY)
 # A library, so that unit tests can link its parts.
 add_library(WarpfoldBench STATIC ${commit_source} ${examples_source}
   Families/Blocks.cpp Families/CompileTime.cpp Families/Family.cpp Families/LinalgWriter.cpp
-  Families/Example.cpp Families/Matvec.cpp Families/Packed.cpp Families/Reductions.cpp
+  Families/Example.cpp Families/Matvec.cpp Families/Packed.cpp Families/Prefix.cpp
+  Families/Reductions.cpp
   Harness/Checker.cpp Harness/Preparation.cpp Harness/Records.cpp Harness/Runner.cpp
   Harness/Selection.cpp Harness/Summary.cpp Harness/ThreadPool.cpp Harness/Timer.cpp
   Harness/Workload.cpp
@@ -40,13 +41,14 @@ add_executable(warpfold-bench main.cpp)
 target_compile_options(warpfold-bench PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(warpfold-bench PRIVATE WarpfoldBench)
 
-# The CUB peer. Other chips compile its PTX when they load it.
+# The CUB peer. It takes a minute to compile, so it is built only on request and for the bundle.
 find_program(WARPFOLD_NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
 if(WARPFOLD_NVCC)
+  set(WARPFOLD_CUB_ARCH sm_90 CACHE STRING "The chip that the CUB peer is compiled for")
   set(cub_library ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libWarpfoldCub.so)
-  add_custom_command(OUTPUT ${cub_library} DEPENDS Peers/CubSum.cu
+  add_custom_command(OUTPUT ${cub_library} DEPENDS Peers/CubCalls.cu Peers/CubCall.h
     COMMAND ${WARPFOLD_NVCC} -O3 -std=c++17 -shared -Xcompiler=-fPIC
-            -gencode=arch=compute_80,code=compute_80 -gencode=arch=compute_90,code=[sm_90,compute_90]
-            ${CMAKE_CURRENT_SOURCE_DIR}/Peers/CubSum.cu -o ${cub_library} VERBATIM)
-  add_custom_target(WarpfoldCub ALL DEPENDS ${cub_library})
+            -arch=${WARPFOLD_CUB_ARCH}
+            ${CMAKE_CURRENT_SOURCE_DIR}/Peers/CubCalls.cu -o ${cub_library} VERBATIM)
+  add_custom_target(WarpfoldCub DEPENDS ${cub_library})
 endif()

@@ -37,8 +37,8 @@ void keep(std::vector<Point> &points, const std::string &axis,
 Family findFamily(const std::string &path) {
   size_t slash = path.find('/');
   std::vector<std::string> names;
-  for (auto make :
-       {matvecFamily, reductionsFamily, packedFamily, blocksFamily, compileTimeFamily}) {
+  for (auto make : {matvecFamily, reductionsFamily, packedFamily, prefixFamily, blocksFamily,
+                    compileTimeFamily}) {
     Family family = make();
     names.push_back(family.name);
     if (family.name != path.substr(0, slash))

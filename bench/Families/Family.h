@@ -15,11 +15,15 @@ struct Family {
 Family matvecFamily();
 Family reductionsFamily();
 Family packedFamily();
+Family prefixFamily();
 Family blocksFamily();
 Family compileTimeFamily();
 
 /// The point of the matvec family for `MxNxK` or `BxMxNxK`.
 Point matvecPoint(const std::string &shape);
+
+/// What about `kept` percent of the prefix family's elements lie below.
+double selectBound(ElementType type, int64_t kept);
 
 /// Values for some axes.
 using AxisValues = std::map<std::string, std::vector<std::string>>;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "warpfold/Runtime/HostTensor.h"
+#include "Harness/Selection.h"
 
 #include <functional>
 #include <map>
@@ -36,6 +36,12 @@ struct SampledLoop {
   std::function<std::string(int64_t)> sourceFor;
 };
 
+/// Some elements of a result, by their row-major positions.
+struct Sample {
+  std::vector<Run> runs;
+  HostTensor values;
+};
+
 /// y[b, m, n] = sum over k of x[b, m, k] * w[b, n, k], where the inputs are x and w.
 struct Gemm {
   int64_t batch = 1, m = 1, n = 1, k = 1;
@@ -63,6 +69,10 @@ struct Case {
   std::vector<std::string> inputFlags;
 
   std::optional<SampledLoop> sampledLoop;
+  /// Gives part of the first result exactly, in place of the reference.
+  std::function<Sample(std::span<const HostTensor>)> expect;
+  /// Part of the first result is unspecified, so contenders need not agree on it.
+  bool leavesGaps = false;
   std::optional<Gemm> gemm;
   /// What peers run in its place, such as the dense form of a quantized matvec.
   std::shared_ptr<Case> standIn;

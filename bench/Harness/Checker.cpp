@@ -11,6 +11,7 @@ namespace {
 constexpr int64_t kReferenceWork = 1 << 25, kReferenceElements = 1 << 16;
 /// The most elements that are compared between contenders.
 constexpr int64_t kComparedElements = 1 << 18;
+constexpr const char *kSampleNote = "\n  (the positions are within a sample of the result)";
 
 /// Widens the tolerances to what two sound implementations may differ by: a few roundings at the
 /// size of the element, or of a typical one where terms cancel.
@@ -33,6 +34,13 @@ void loosen(ExpectedOutput &output) {
 
 Checker::Checker(const Case &benchCase, const Program &signature,
                  std::span<const HostTensor> inputs) {
+  if (benchCase.expect) {
+    auto [runs, values] = benchCase.expect(inputs);
+    reference = {{{runs, values.shape()}}, {{"result 0", values, {}}}, kSampleNote};
+    isSampled = !benchCase.leavesGaps;
+    return;
+  }
+
   std::vector<Run> steps;
   if (const auto &loop = benchCase.sampledLoop) {
     int64_t stepElements = elementCount(signature.results[0].shape) / loop->extent;
@@ -66,9 +74,7 @@ Checker::Checker(const Case &benchCase, const Program &signature,
     sampleInputs.push_back(axis ? along(inputs[i].shape(), *axis).gather(inputs[i]) : inputs[i]);
     sample.parameters[i].type = sampleInputs.back().type();
   }
-  reference = {{picked},
-               computeReference(sample, sampleInputs),
-               "\n  (the positions are within a sample of the result)"};
+  reference = {{picked}, computeReference(sample, sampleInputs), kSampleNote};
 }
 
 void Checker::Expectation::check(const Workload &workload) const {

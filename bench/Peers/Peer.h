@@ -19,7 +19,7 @@ public:
 /// cuBLAS or hipBLAS for matvecs, from `path` if that is not empty.
 std::unique_ptr<Peer> makeBlasPeer(const Rig &rig, const std::string &path);
 
-/// CUB for the sum of a whole tensor.
+/// CUB for the sum, scan, select or sort of a vector.
 std::unique_ptr<Peer> makeCubPeer(const Rig &rig);
 
 /// The driver's own copy between buffers.

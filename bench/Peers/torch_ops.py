@@ -17,6 +17,7 @@ DTYPES = {
     "i8": torch.int8,
     "i16": torch.int16,
     "i32": torch.int32,
+    "i64": torch.int64,
 }
 _EPSILON = 1e-5
 
@@ -68,6 +69,11 @@ def function_for(case: Case) -> Function:
     family = case.axes.get("family")
     if family == "reductions":
         return _reduction(case)
+    if family == "prefix" and case.axes["op"] != "select":
+        axis = int(case.axes["axis"])
+        if case.axes["op"] == "scan":
+            return lambda x: x.cumsum(axis, dtype=x.dtype)
+        return lambda x: x.sort(dim=axis, stable=True).values
     if family == "blocks":
         return _gated_mlp if case.axes["op"] == "gated_mlp" else _gradient
     if family == "matvec":
