@@ -41,7 +41,7 @@ add_executable(warpfold-bench main.cpp)
 target_compile_options(warpfold-bench PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(warpfold-bench PRIVATE WarpfoldBench)
 
-# The CUB peer. It takes a minute to compile, so it is built only on request and for the bundle.
+# The CUB peer. It is slow to compile, so it is built only on request and for the bundle.
 find_program(WARPFOLD_NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
 if(WARPFOLD_NVCC)
   set(WARPFOLD_CUB_ARCH sm_90 CACHE STRING "The chip that the CUB peer is compiled for")

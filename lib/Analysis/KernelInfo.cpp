@@ -204,6 +204,47 @@ double KernelInfo::estimate(const Index &index, int loop, double step) {
   return sum;
 }
 
+/// The most that `index`, or any of its terms, can come to in size.
+double KernelInfo::boundOf(const Index &index) {
+  auto boundOfAtom = [&](Atom atom) {
+    if (const IndexAlgebra::Quotient *quotient = indices.asQuotient(atom))
+      return boundOf(quotient->numerator) /
+             static_cast<double>(quotient->denominator.asConstant().value_or(1));
+    for (int loop = 0; loop < numLoops(); ++loop) {
+      int64_t factor = loops[loop].asAtom() == atom ? 1 : extents[loop].divisor();
+      if (isBounded(loop) &&
+          (loops[loop].asAtom() == atom || extents[loop] == Index({{atom}, factor})))
+        return static_cast<double>(estimateExtent(loop)) / static_cast<double>(factor);
+    }
+    return HUGE_VAL;
+  };
+  double sum = 0;
+  for (const Index::Term &term : index.getTerms()) {
+    double product = std::abs(static_cast<double>(term.coefficient));
+    for (Atom atom : term.atoms)
+      product *= boundOfAtom(atom);
+    sum += product;
+  }
+  return sum;
+}
+
+bool KernelInfo::staysBelow(double limit) {
+  bool stays = llvm::all_of(loops, [&](const Index &loop) { return boundOf(loop) <= limit; }) &&
+               llvm::all_of(extents, [&](const Index &extent) { return boundOf(extent) <= limit; });
+  kernel.walk([&](Operation *op) {
+    for (Type operand : llvm::make_filter_range(op->getOperandTypes(), llvm::IsaPred<MemRefType>)) {
+      auto type = cast<MemRefType>(operand);
+      double reach = 1;
+      for (auto [extent, stride] : llvm::zip(type.getShape(), type.getStridesAndOffset().first))
+        reach += extent < 0 || stride < 0
+                     ? HUGE_VAL
+                     : static_cast<double>(extent - 1) * static_cast<double>(stride);
+      stays &= reach <= limit || (!isCountingOp(op) && boundOf(indices.readOffset(op)) <= limit);
+    }
+  });
+  return stays;
+}
+
 double KernelInfo::findStride(const Access &access, int loop) {
   // Scattered stores are put in order first, and then move as the loop does.
   if (loop == reductionLoop && isScattered(access))

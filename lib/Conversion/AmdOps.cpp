@@ -193,6 +193,12 @@ class AmdOps : public VendorOps {
         // Only a hint, and these chips have no instruction for it.
         .Case([](PrefetchOp) {})
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](WarpBarrierOp) {
+          b.make<LLVM::FenceOp>(LLVM::AtomicOrdering::release, "wavefront");
+          b.make<LLVM::CallIntrinsicOp>(b.getStringAttr("llvm.amdgcn.wave.barrier"), ValueRange());
+          b.make<LLVM::FenceOp>(LLVM::AtomicOrdering::acquire, "wavefront");
+        })
+        .Case([&](MoveOp move) { result = move.getWord(); })
         .Case([&](BallotOp ballot) {
           result = b.make<ROCDL::BallotOp>(ballot.getType(), ballot.getBit());
         })

@@ -92,10 +92,10 @@ private:
   LogicalResult lower(Operation *op) {
     if (isa<scf::ForOp>(op))
       keepRolled(op);
-    bool isDeviceOp =
-        isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
-            ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp,
-            AwaitMailboxOp, ArriveOp, BallotOp, MaskAndFlipOp, PickBytesOp, MmaOp>(op);
+    bool isDeviceOp = isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp,
+                          AwaitCopiesOp, ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp,
+                          ClusterArriveOp, ClusterWaitOp, SendOp, AwaitMailboxOp, ArriveOp,
+                          WarpBarrierOp, BallotOp, MaskAndFlipOp, PickBytesOp, MoveOp, MmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();

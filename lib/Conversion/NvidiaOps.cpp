@@ -1,6 +1,7 @@
 #include "VendorOps.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -99,11 +100,15 @@ Value arrive(LoweringBuilder &b, ArriveOp op) {
              "=r,l,r,~{memory}", {op.getCounter(), last}, b.getI32Type());
 }
 
-/// Given an `and` and a `xor`, ptxas spends an instruction on each constant.
+/// Given an `and` and a `xor`, ptxas spends an instruction on each constant. But it turns a word
+/// into predicates all at once only if it sees a plain `and` for each.
 Value maskAndFlip(LoweringBuilder &b, MaskAndFlipOp op) {
   Value result =
-      ptx(b, "lop3.b32 $0, $1, $2, $3, $4;", "=r,r,r,r,n",
-          {op.getWord(), op.getKept(), op.getFlipped(), b.i32((0xf0 & 0xcc) ^ 0xaa)}, op.getType());
+      matchPattern(op.getFlipped(), m_Zero())
+          ? ptx(b, "and.b32 $0, $1, $2;", "=r,r,r", {op.getWord(), op.getKept()}, op.getType())
+          : ptx(b, "lop3.b32 $0, $1, $2, $3, $4;", "=r,r,r,r,n",
+                {op.getWord(), op.getKept(), op.getFlipped(), b.i32((0xf0 & 0xcc) ^ 0xaa)},
+                op.getType());
   result.getDefiningOp<LLVM::InlineAsmOp>().setHasSideEffects(false);
   return result;
 }
@@ -189,6 +194,11 @@ class NvidiaOps : public VendorOps {
         .Case([&](SendOp word) { send(b, word); })
         .Case([&](AwaitMailboxOp await) { awaitMailbox(b, await); })
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](WarpBarrierOp) { b.make<NVVM::SyncWarpOp>(b.i32(-1)); })
+        // Grids have one dimension, which the assembler does not know.
+        .Case([&](MoveOp move) {
+          result = b.make<arith::AddIOp>(move.getWord(), b.make<NVVM::BlockIdYOp>(move.getType()));
+        })
         .Case([&](BallotOp ballot) {
           result = b.make<NVVM::VoteSyncOp>(ballot.getType(), b.i32(-1), ballot.getBit(),
                                             NVVM::VoteSyncKind::ballot);

@@ -14,30 +14,13 @@ namespace {
 unsigned bitsOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
 
 /// Leaves room for a tile to reach past the end of a loop.
-bool fitsInWord(KernelInfo &info) {
-  constexpr int64_t kLargest = int64_t{1} << 30;
-  bool fits = llvm::all_of(info.extents, [](const Index &extent) {
-    return extent.asConstant().value_or(kLargest + 1) <= kLargest;
-  });
-  info.kernel.walk([&](Operation *op) {
-    for (Type operand : llvm::make_filter_range(op->getOperandTypes(), llvm::IsaPred<MemRefType>)) {
-      auto type = cast<MemRefType>(operand);
-      double reach = 1;
-      for (auto [extent, stride] : llvm::zip(type.getShape(), type.getStridesAndOffset().first))
-        reach += extent < 0 || stride < 0
-                     ? HUGE_VAL
-                     : static_cast<double>(extent - 1) * static_cast<double>(stride);
-      fits &= reach <= kLargest;
-    }
-  });
-  return fits;
-}
+constexpr double kLargestInWord = 1 << 30;
 
 } // namespace
 
 CodeBuilder::CodeBuilder(KernelInfo &info, gpu::GPUFuncOp function)
     : ImplicitLocOpBuilder(function.getLoc(), function.getContext()), indices(info.indices),
-      offsetType(getIntegerType(fitsInWord(info) ? 32 : 64)), function(function) {
+      offsetType(getIntegerType(info.staysBelow(kLargestInWord) ? 32 : 64)), function(function) {
   setInsertionPointToEnd(&function.front());
 }
 

@@ -102,6 +102,13 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
 
   Type input = contraction.input, wordType = VectorType::get(1, code.getI32Type());
   int64_t bits = input.getIntOrFloatBitWidth(), perWord = 32 / bits;
+  // Only the left fragment has words of two rows, and only a plain load leaves them where they
+  // came.
+  int columns = plan.schedule.matrix->columns;
+  bool isMoved = &layout == &plan.lhs && columns >= 0 &&
+                 plan.schedule.loops[columns].unroll * plan.schedule.loops[columns].vector > 1 &&
+                 operand.getDefiningOp<LoadOp>() && operand.getType() == input &&
+                 emitter.info.findAccess(operand.getDefiningOp())->strides[depthLoop] == 1;
   SmallVector<Value> words;
   for (ArrayRef<Site> rest = sites; !rest.empty(); rest = rest.drop_front(perWord)) {
     ArrayRef<Site> own = rest.take_front(perWord);
@@ -130,7 +137,7 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
         word = code.make<arith::SelectOp>(valid, word,
                                           code.make<arith::AndIOp>(word, code.word(kept)));
     }
-    words.push_back(word);
+    words.push_back(isMoved ? code.make<MoveOp>(word.getType(), word) : word);
   }
   Value packed = code.make<vector::FromElementsOp>(
       VectorType::get(std::ssize(words), code.getI32Type()), words);

@@ -25,7 +25,8 @@ double instructionsOf(Operation *root) {
   double count = 0;
   root->walk([&](Operation *op) {
     if (isa<arith::ConstantOp, arith::BitcastOp, arith::IndexCastOp, arith::TruncIOp,
-            arith::ExtUIOp, arith::ShRUIOp, IndexOp, LoadOp, StoreOp, ReduceOp, YieldOp>(op) ||
+            arith::ExtUIOp, arith::ShRUIOp, IndexOp, LoadOp, StoreOp, ReduceOp, PrefixOp, YieldOp>(
+            op) ||
         op->getNumResults() == 0)
       return;
     auto product = dyn_cast<arith::MulFOp>(op);
@@ -62,16 +63,39 @@ bool isHeld(const Distribution &plan, int sweep, const LoadPlan &load) {
   return !plan.hasLoop && isLoadedBefore(plan, sweep, load);
 }
 
+/// The registers in which a scan, select or sort holds its elements until it knows what precedes
+/// them.
+int64_t estimateHeld(KernelInfo &info, const Distribution &plan, int64_t loaded) {
+  int64_t points = countOf(plan.layout.registers),
+          runs = points / plan.schedule.loops.back().vector;
+  if (isa_and_nonnull<HistogramOp>(info.counting))
+    return loaded;
+  if (isa_and_nonnull<PartitionOp>(info.counting))
+    return loaded + 7 * points / 4;
+  if (info.counting)
+    return std::max(loaded, points) + points / 4 + runs + 8;
+  int64_t words = 0;
+  for (PrefixOp prefix : info.prefixes)
+    words += countWords(prefix.getResultTypes());
+  return (plan.hasLoop ? loaded : 0) +
+         (points + runs / 2 + 3 * countOf(plan.partial.registers)) * words + 8;
+}
+
 int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   int64_t loaded = 0;
   for (const LoadPlan &load : plan.loads[0]) {
     int64_t words = load.chunks * llvm::divideCeil(load.chunkBytes, 4);
     bool isDoubled =
         plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor && !plan.usesRing(load);
-    loaded += isDoubled ? 2 * words : load.isMajor ? words : std::min<int64_t>(words, 32);
+    loaded += isDoubled ? 2 * words
+              : load.isMajor && !(plan.usesRing(load) && load.repeats > 1)
+                  ? words
+                  : std::min<int64_t>(words, 32);
   }
   if (info.numSweeps > 1 && !plan.hasLoop)
     loaded = std::max(loaded, countOf(plan.layout.registers));
+  if (info.keepsOrder())
+    loaded = estimateHeld(info, plan, loaded);
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
   // Offsets of dynamic size take two registers each.
   return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
@@ -85,6 +109,26 @@ double decodeWork(KernelInfo &info, Value operand) {
     if (info.isSwept(op))
       work += isa<LoadOp>(op) && info.findAccess(op)->isGathered ? 2 : instructionsOf(op) * 0.7;
   return work;
+}
+
+/// What one trip of a thread spends on a scan, select or sort, besides evaluating its elements
+/// once.
+double countOrderInstructions(KernelInfo &info, const Distribution &plan) {
+  const Schedule::Tiling &depth = plan.schedule.loops.back();
+  double points = real(countOf(plan.layout.registers));
+  auto scan = [&](double words, double combine) {
+    double steps = depth.lanes > 1 ? std::log2(real(depth.lanes)) + 2 : 1;
+    double parts = real(countOf(plan.partial.registers) * (depth.warps + plan.schedule.cluster));
+    return points * combine + (points / real(depth.vector) * steps + parts) * (2 * words + combine);
+  };
+  if (info.counting)
+    return isa<HistogramOp>(info.counting)   ? 3 * points
+           : isa<PartitionOp>(info.counting) ? 44 * points + 8 * real(depth.warps)
+                                             : scan(1, 1) + 6 * points;
+  double count = 0;
+  for (PrefixOp prefix : info.prefixes)
+    count += scan(real(countWords(prefix.getResultTypes())), instructionsOf(prefix));
+  return count;
 }
 
 double smoothMax(std::initializer_list<double> values) {
@@ -127,10 +171,12 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
   double count = plan.hasLoop ? 8 : 0;
   for (const LoadPlan &load : plan.loads[sweep])
     if (!isHeld(plan, sweep, load))
-      count += real(load.chunks) * (plan.usesRing(load) ? 4 : 2);
+      count += real(load.chunks) * (plan.usesRing(load) ? 1 + 3 / real(load.repeats) : 2);
   for (const Access *store : info.storesIn(sweep, /*swept=*/true))
     count += 2 * real(countOf(plan.layout.registers)) /
              real(info.widthOf(*store, plan.layout.vectors(info.numLoops())));
+  if (info.keepsOrder())
+    count += countOrderInstructions(info, plan);
   if (!plan.unit) {
     for (auto [loops, instructions] : work[sweep])
       count += instructions * real(registersAlong(plan.layout, loops));
@@ -164,7 +210,7 @@ struct CostModel::Demand {
   /// Of the dominant load: bytes in one thread's instruction, in a row in a warp's, and in a row in
   /// the tile.
   double chunkBytes = kWidestAccessBytes, runBytes = kLineBytes, tileRunBytes = kLineBytes;
-  bool isStreamed = false;
+  bool isStreamed = false, sharesRing = false;
 };
 
 void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) {
@@ -189,15 +235,17 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
     }
     double issued = real(load.chunks * load.chunkBytes) * threads * useful,
            bytes = issued / repeats;
-    demand.wavefronts += trips *
-                         std::max(issued / std::clamp(load.runBytes, 4.0, kLineBytes),
-                                  real(load.chunks * load.chunkBytes) * threads / kLineBytes) *
-                         (plan.usesRing(load) ? 2 : 1);
+    double lines = real(load.chunks * load.chunkBytes) * threads / kLineBytes;
+    double passes = std::max(issued / std::clamp(load.runBytes, 4.0, kLineBytes), lines);
+    demand.wavefronts += trips * (!plan.usesRing(load) ? passes
+                                  : load.repeats > 1   ? passes / repeats + lines
+                                                       : 2 * passes);
+    demand.sharesRing |= plan.usesRing(load) && load.repeats > 1;
     (load.isMajor ? demand.allBytes : demand.allMinorBytes) += trips * bytes;
     if (sweep > 0 && (!load.isMajor || isLoadedBefore(plan, sweep, load)))
       continue;
     (load.isMajor ? demand.majorBytes : demand.minorBytes) += bytes;
-    demand.minorChunks += load.isMajor ? 0 : real(load.chunks);
+    demand.minorChunks += load.isMajor || plan.usesRing(load) ? 0 : real(load.chunks);
     if (load.isMajor && isConstantBuffer(access.buffer) && overlaps &&
         (sweep == 0 || (!plan.hasLoop && plan.schedule.pipeline > 0)))
       demand.earlyBytes +=
@@ -211,6 +259,15 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
 
 void CostModel::countExchanges(const Distribution &plan, Demand &demand) {
   constexpr double kStepNs[] = {20, 60, 250, 600, 1200};
+  if (info.keepsOrder()) {
+    // A look-back costs a ticket and two steps through global memory, for each row of a warp.
+    double rows = std::ceil(real(plan.rows() * target.warpSize) / real(plan.threads));
+    demand.exchangeNs += 150 * real(plan.trips) + (plan.looksBack              ? 1000 + 700 * rows
+                                                   : plan.schedule.cluster > 1 ? kStepNs[2]
+                                                                               : 0);
+  }
+  if (info.reduces.empty() && info.keepsOrder())
+    return;
   double stages = info.reduces.empty() ? 0 : info.stageOf(info.reduces.back()) + 1;
   for (const Exchange &step : plan.exchanges) {
     double words = real(countOf(step.to.registers) * countWords(info.reduces));
@@ -257,7 +314,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double ahead = plan.hasLoop && schedule.pipeline > 0 ? real(schedule.pipeline) + 0.3 : 1;
   double rereads = plan.hasLoop && isReadAgain ? real(info.numSweeps) : 1;
   double lifeNs = rereads * std::max(1.0, trips / ahead) * kMemoryLatencyNs + demand.exchangeNs +
-                  (demand.minorBytes > 0 ? trips * kCacheLatencyNs / 4 : 0) +
+                  (demand.minorChunks > 0 ? trips * kCacheLatencyNs / 4 : 0) +
                   2 * instructions * kCycleNs;
   double earlyNs = demand.earlyBytes * firstWave / target.memoryBytesPerNs;
   double prefetchNs = std::max(0.0, demand.majorBytes * std::min(real(schedule.prefetch), trips) *
@@ -278,7 +335,9 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       (1 - 0.7 * std::min(1.0, (earlyNs + prefetchNs) / std::clamp(floorNs, 1.0, 1500.0)));
   // Past the limit registers spill. Well before it too few warps are left to hide any latency.
   double registers = real(estimateRegisters(info, plan));
-  double spill = std::max(1.0, registers / std::min(target.isFitted ? 220.0 : 80.0,
+  // With no loop, the assembler can load the last operands as it frees the first.
+  double roomy = plan.hasLoop || info.numSweeps > 1 || info.keepsOrder() ? 220 : 290;
+  double spill = std::max(1.0, registers / std::min(target.isFitted ? roomy : 80.0,
                                                     real(target.residentRegisters) / threads));
   double ns =
       (gapNs + smoothMax({memoryNs, issueNs, cacheNs, portNs, latencyNs, share * kDispatchNs}));
@@ -333,7 +392,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
       flag(plan.hasLoop),
       log(real(schedule.cluster)),
-      log(real(schedule.split)),
+      log(real(plan.groups / schedule.cluster)),
       flag(plan.unit),
       real(info.numSweeps),
       log(filled),
@@ -344,7 +403,15 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       log(1 + real(plan.sharedBytes) * running / 16384),
       flag(schedule.residents > 1 || residents == 1),
       log(real(plan.layout.tileSize(info.reductionLoop) /
-               countAlong(plan.layout.registers, info.reductionLoop)))};
+               countAlong(plan.layout.registers, info.reductionLoop))),
+      log(spill),
+      flag(demand.sharesRing),
+      flag(info.keepsOrder()),
+      flag(plan.looksBack),
+      flag(info.counting),
+      flag(info.fixedTile() > 0),
+      log(1 + demand.instructions / trips / 100),
+      std::min(1.0, real(countOf(plan.resultLayout().registers)) / 16)};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted)

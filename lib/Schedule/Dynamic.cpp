@@ -75,11 +75,13 @@ public:
 
     for (auto [row, rows] : llvm::enumerate(outerRanges)) {
       setEstimate(outer, rows);
-      Value inRows = isInside(outer, row == 0 ? 0 : outerRanges[row - 1].limit, rows.limit);
+      int64_t fewerRows = row == 0 ? 0 : outerRanges[row - 1].limit;
+      Value inRows = isInside(outer, fewerRows, rows.limit);
       int64_t covered = 0;
       for (const SizeRange &range : depthRanges) {
         setEstimate(depth, range);
         std::vector<Choice> choices;
+        constraints.otherSizes = sampleSizes({outer, fewerRows}, {depth, covered});
         bool isSplit = chooseForm(info, sweeps, constraints, choices);
         if (choices.empty())
           return failure();
@@ -93,6 +95,8 @@ public:
             if (loop >= 0)
               limits[loop] = limit;
           variant.setLimits(limits);
+          if (depth >= 0 && range.limit > 0)
+            narrowPositions(variant);
           for (Value condition :
                {isSplit ? Value(kernel.getCondition()) : Value(), inRows, inDepth})
             addCondition(variant, condition);
@@ -114,6 +118,20 @@ private:
       part->setEstimate(loop, range.typical, range.limit > 0);
   }
 
+  /// Sizes between the estimates and the given lower ends of two loops, either of which may be -1.
+  std::vector<Point> sampleSizes(std::pair<int, int64_t> outer, std::pair<int, int64_t> depth) {
+    std::vector<Point> all;
+    for (auto [outerShare, depthShare] :
+         {std::pair(0.25, 0.8), std::pair(0.7, 0.25), std::pair(0.5, 0.55)}) {
+      Point &sizes = all.emplace_back(llvm::map_to_vector<4>(
+          llvm::seq(info.numLoops()), [&](int loop) { return info.estimateExtent(loop); }));
+      for (auto [range, share] : {std::pair(outer, outerShare), std::pair(depth, depthShare)})
+        if (auto [loop, above] = range; loop >= 0)
+          sizes[loop] = std::llround(std::pow(sizes[loop], share) * std::pow(above + 1, 1 - share));
+    }
+    return all;
+  }
+
   Value isInside(int loop, int64_t above, int64_t limit) {
     ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
     Value inside;
@@ -129,7 +147,7 @@ private:
   }
 
   KernelOp kernel;
-  const Constraints &constraints;
+  Constraints constraints;
   KernelInfo info;
   bool isFine;
   std::vector<std::unique_ptr<KernelInfo>> sweeps;

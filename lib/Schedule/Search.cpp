@@ -20,7 +20,7 @@ bool hasPlainBody(KernelInfo &info) {
       return type.isF64() || (type.isInteger(64) && info.isSwept(op));
     });
   });
-  return ops <= kMaxOps && !isWide;
+  return ops <= kMaxOps && (!isWide || info.counting);
 }
 
 class Search {
@@ -125,6 +125,36 @@ private:
 
 double nanosecondsOf(const Choice &choice) { return choice.estimate.ns; }
 
+/// Of the best schedules for the estimated extents, the one that does best over the other sizes
+/// too.
+Choice chooseForRange(KernelInfo &info, const Constraints &constraints,
+                      std::vector<Choice> &found) {
+  constexpr size_t kContenders = 96;
+  std::ranges::sort(found, {}, nanosecondsOf);
+  found.resize(std::min(found.size(), kContenders));
+  std::vector<double> costs;
+  std::vector<bool> hasLoop;
+  for (const Choice &choice : found) {
+    costs.push_back(std::log(choice.estimate.ns));
+    hasLoop.push_back(
+        llvm::cantFail(Distribution::get(info, constraints.target, choice.schedule)).hasLoop);
+  }
+  for (const Point &sizes : constraints.otherSizes) {
+    KernelInfo other(info.kernel);
+    for (int loop = 0; loop < info.numLoops(); ++loop)
+      other.setEstimate(loop, sizes[loop], info.isBounded(loop));
+    CostModel model(other, constraints.target, constraints.overlaps);
+    for (auto [choice, cost, loops] : llvm::zip(found, costs, hasLoop)) {
+      if (info.reductionLoop >= 0)
+        other.setEstimate(info.reductionLoop, sizes.back(), !loops);
+      auto plan =
+          llvm::expectedToOptional(Distribution::get(other, constraints.target, choice.schedule));
+      cost += plan ? std::log(model.estimate(*plan).ns) : HUGE_VAL;
+    }
+  }
+  return found[std::ranges::min_element(costs) - costs.begin()];
+}
+
 } // namespace
 
 std::optional<Choice> priceSchedule(KernelInfo &info, const Constraints &constraints,
@@ -144,6 +174,8 @@ std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constr
     search.sample();
   if (search.found.empty())
     return std::nullopt;
+  if (!constraints.otherSizes.empty())
+    return chooseForRange(info, constraints, search.found);
   return *std::ranges::min_element(search.found, {}, nanosecondsOf);
 }
 

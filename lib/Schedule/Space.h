@@ -11,6 +11,8 @@ struct Constraints {
   const Target &target;
   Strategy strategy;
   bool batchInvariant, overlaps;
+  /// For a kernel of dynamic size: extents, besides the estimated ones, that it should suit.
+  std::vector<Point> otherSizes;
 };
 
 /// The schedules worth considering for one kernel, as a few knobs that mean the same whatever its

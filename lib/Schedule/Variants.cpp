@@ -30,6 +30,36 @@ KernelOp copyKernel(KernelOp kernel, ArrayRef<OpFoldResult> extents, bool reduce
   return copy;
 }
 
+/// Whether `value` is the kernel's reduction loop as an i64.
+bool isPosition(Value value, KernelOp kernel) {
+  auto cast = value.getDefiningOp<arith::IndexCastOp>();
+  auto index = cast ? cast.getIn().getDefiningOp<IndexOp>() : nullptr;
+  return index && value.getType().isInteger(64) && index.getMap().isIdentity() &&
+         index.getIndices()[0] == kernel.getLoops().back();
+}
+
+/// The values that hold one accumulator in a combiner, if it only compares them with each other and
+/// picks one. Otherwise none.
+SetVector<Value> findCarriers(ReduceOp reduce, unsigned number) {
+  Block *body = reduce.getBody();
+  SetVector<Value> carriers;
+  carriers.insert(body->getArgument(number));
+  carriers.insert(body->getArgument(reduce.getNumResults() + number));
+  for (Operation &op : *body) {
+    auto count =
+        llvm::count_if(op.getOperands(), [&](Value operand) { return carriers.contains(operand); });
+    bool isPlain = isa<YieldOp>(op) ? count == 1 && carriers.contains(op.getOperand(number))
+                                    : op.getNumRegions() == 0 &&
+                                          (count == 0 ||
+                                           (count == 2 && isa<arith::CmpIOp, arith::SelectOp>(op)));
+    if (!isPlain)
+      return {};
+    if (count == 2 && isa<arith::SelectOp>(op))
+      carriers.insert(op.getResult(0));
+  }
+  return carriers;
+}
+
 } // namespace
 
 KernelOp createEmptyVariant(KernelOp kernel) {
@@ -113,6 +143,39 @@ KernelOp createAlignedVariant(KernelOp kernel, Value &condition) {
       indices.setOffset(op, indices.substitute(indices.readOffset(op), sizes, multiples));
   });
   return aligned;
+}
+
+void narrowPositions(KernelOp kernel) {
+  for (ReduceOp reduce : kernel.getOps<ReduceOp>()) {
+    for (auto [element, init, result] :
+         llvm::zip(reduce.getElementsMutable(), reduce.getInitsMutable(), reduce.getResults())) {
+      APInt nowhere;
+      SetVector<Value> carriers = findCarriers(reduce, result.getResultNumber());
+      if (!isPosition(element.get(), kernel) ||
+          !matchPattern(init.get(), m_ConstantInt(&nowhere)) ||
+          !(nowhere.isMaxSignedValue() || nowhere.isAllOnes()) || carriers.empty())
+        continue;
+      ImplicitLocOpBuilder builder(reduce.getLoc(), reduce);
+      Type word = builder.getI32Type();
+      Value wideInit = init.get(),
+            narrowInit = arith::ConstantOp::create(
+                builder, builder.getIntegerAttr(word, nowhere.truncSSat(32)));
+      element.set(arith::TruncIOp::create(builder, word, element.get()));
+      init.set(narrowInit);
+      for (Value carrier : carriers)
+        carrier.setType(word);
+      auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
+      result.setType(word);
+      builder.setInsertionPointAfter(reduce);
+      Value isNowhere =
+          arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, result, narrowInit);
+      Value wide =
+          arith::SelectOp::create(builder, isNowhere, wideInit,
+                                  arith::ExtSIOp::create(builder, wideInit.getType(), result));
+      for (OpOperand *use : uses)
+        use->set(wide);
+    }
+  }
 }
 
 SmallVector<KernelOp> createSweepKernels(KernelOp kernel) {

@@ -13,6 +13,9 @@ KernelOp createEmptyVariant(KernelOp kernel);
 /// that in `condition`. Null if it has none that matter.
 KernelOp createAlignedVariant(KernelOp kernel, mlir::Value &condition);
 
+/// Makes an argmax carry its positions as i32, for a kernel whose reduction loop is short enough.
+void narrowPositions(KernelOp kernel);
+
 /// One kernel for each sweep, with the results of reductions passed through memory. Each can then
 /// spread a long row over the whole chip.
 llvm::SmallVector<KernelOp> createSweepKernels(KernelOp kernel);

@@ -13,7 +13,9 @@ namespace {
 void nothing(Call &) {}
 void threadId(Call &call) { call.give(call.thread.index); }
 void workgroupId(Call &call) { call.give(call.thread.workgroup->index); }
+void zero(Call &call) { call.give(uint32_t{0}); }
 void barrier(Call &call) { call.pause(Stop::Barrier); }
+void warpBarrier(Call &call) { call.pause(Stop::Exchange); }
 void clusterBarrier(Call &call) { call.pause(Stop::ClusterBarrier); }
 void awaitPrevious(Call &call) { call.thread.hasWaited = true; }
 
@@ -225,6 +227,11 @@ void divide(Call &call) {
   call.give(x / y);
 }
 
+void logicAnd(Call &call) {
+  auto [a, b] = call.take<std::array<uint32_t, 2>>();
+  call.give(a & b);
+}
+
 void logic3(Call &call) {
   auto [a, b, c, table] = call.take<std::array<uint32_t, 4>>();
   uint32_t result = 0;
@@ -281,8 +288,9 @@ InstructionTable makeTable() {
   InstructionTable table = {
       {"llvm.nvvm.read.ptx.sreg.tid.x", instruction<threadId>},
       {"llvm.nvvm.read.ptx.sreg.ctaid.x", instruction<workgroupId>},
+      {"llvm.nvvm.read.ptx.sreg.ctaid.y", instruction<zero>},
       {"llvm.nvvm.barrier.cta.sync.aligned.all", instruction<barrier>},
-
+      {"llvm.nvvm.bar.warp.sync", instruction<warpBarrier>},
       {"llvm.nvvm.barrier.cluster.arrive.relaxed.aligned", instruction<nothing>},
       {"llvm.nvvm.barrier.cluster.wait.aligned", instruction<clusterBarrier>},
       {"llvm.nvvm.mapa.shared.cluster", instruction<mapAddress>},
@@ -297,6 +305,7 @@ InstructionTable makeTable() {
       {"llvm.nvvm.rcp.approx.ftz.f", reciprocal},
       {"llvm.nvvm.div.full", instruction<divide>},
       {"llvm.nvvm.prmt", instruction<permuteBytes<4>>},
+      {"and.b32", instruction<logicAnd>},
       {"lop3.b32", instruction<logic3>},
       {"llvm.nvvm.e4m3x2.to.f16x2.rn", instruction<widenToHalves<F8E4M3FN>>},
       {"llvm.nvvm.e5m2x2.to.f16x2.rn", instruction<widenToHalves<F8E5M2>>},
@@ -322,6 +331,7 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.workitem.id.x", instruction<threadId>},
       {"llvm.amdgcn.workgroup.id.x", instruction<workgroupId>},
       {"llvm.amdgcn.s.barrier", instruction<barrier>},
+      {"llvm.amdgcn.wave.barrier", instruction<warpBarrier>},
       {"llvm.amdgcn.s.waitcnt", instruction<nothing>},
       {"llvm.amdgcn.update.dpp.i32", instruction<dpp>},
       {"llvm.amdgcn.ballot.i32", instruction<ballot<uint32_t>>},

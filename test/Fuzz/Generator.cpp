@@ -1,5 +1,6 @@
 #include "Generator.h"
 
+#include "RowOps.h"
 #include "Scalars.h"
 #include "warpfold/Runtime/Error.h"
 
@@ -387,6 +388,8 @@ Array Generator::gather(const Array &x) {
 }
 
 Array Generator::step(const Array &x) {
+  if (!x.axes.empty() && random.percent(12))
+    return applyRowOp(text, random, x);
   // MLIR refuses to slice an empty tensor.
   bool isEmpty = std::ranges::count(x.axes, 0, &Axis::extent) != 0;
   int64_t choice = random.between(0, text.usesMemrefs || x.axes.empty() || isEmpty ? 73 : 99);

@@ -167,6 +167,45 @@ std::string ProgramText::operands(const std::vector<Array> &inputs,
   return concat(inputs.empty() ? "" : " ins(" + typed(inputs) + ")", " outs(", typed(outputs), ')');
 }
 
+void ProgramText::writeBlock(const std::vector<ElementType> &types, std::string_view yield,
+                             const Body &body) {
+  std::vector<Scalar> elements;
+  line(concat("^bb0(",
+              list(types,
+                   [&](ElementType type) {
+                     elements.push_back({concat("%v", names++), type});
+                     return concat(elements.back().name, ": ", typeName(type));
+                   }),
+              "):"));
+  indent += "  ";
+  std::vector<Scalar> yielded = body(elements);
+  line(concat(yield, ' ', list(yielded, &Scalar::name), " : ",
+              list(yielded, [](const Scalar &value) { return typeName(value.type); })));
+  indent.resize(indent.size() - 2);
+}
+
+/// Gives tensors new names, and the text that defines them.
+std::string ProgramText::rename(std::vector<Array> &results) {
+  if (usesMemrefs)
+    return "";
+  for (Array &result : results)
+    result.name = concat("%v", names++);
+  return list(results, &Array::name) + " = ";
+}
+
+std::vector<Array> ProgramText::rowOp(const std::string &op, const std::vector<Array> &inputs,
+                                      const std::vector<Array> &outputs, const std::string &suffix,
+                                      const std::vector<ElementType> &taken, const Body &body) {
+  std::vector<Array> results = outputs;
+  line(concat(rename(results), "warpfold.", op, operands(inputs, outputs), suffix,
+              body ? " {" : ""));
+  if (body) {
+    writeBlock(taken, "warpfold.yield", body);
+    line("}");
+  }
+  return results;
+}
+
 std::vector<Array> ProgramText::generic(const std::vector<Array> &inputs,
                                         const std::vector<Array> &outputs, const Body &body) {
   std::vector<Array> all = inputs, results = outputs;
@@ -185,25 +224,14 @@ std::vector<Array> ProgramText::generic(const std::vector<Array> &inputs,
   std::string kinds = list(loops, [&](const Axis &axis) {
     return find(outputs[0].axes, axis) < 0 ? "\"reduction\"" : "\"parallel\"";
   });
-  if (!usesMemrefs)
-    for (Array &result : results)
-      result.name = concat("%v", names++);
-  line(concat(usesMemrefs ? "" : list(results, &Array::name) + " = ",
-              "linalg.generic {indexing_maps = [", maps, "], iterator_types = [", kinds, "]}"));
+  line(concat(rename(results), "linalg.generic {indexing_maps = [", maps, "], iterator_types = [",
+              kinds, "]}"));
   line(concat("   ", operands(inputs, outputs), " {"));
-  std::vector<Scalar> elements;
-  line(concat("^bb0(",
-              list(all,
-                   [&](const Array &array) {
-                     elements.push_back({concat("%v", names++), array.element});
-                     return concat(elements.back().name, ": ", typeName(array.element));
-                   }),
-              "):"));
-  indent += "  ";
-  std::vector<Scalar> yielded = body(elements);
-  line(concat("linalg.yield ", list(yielded, &Scalar::name), " : ",
-              list(yielded, [](const Scalar &value) { return typeName(value.type); })));
-  indent.resize(indent.size() - 2);
+  std::vector<ElementType> types;
+  types.reserve(all.size());
+  for (const Array &array : all)
+    types.push_back(array.element);
+  writeBlock(types, "linalg.yield", body);
   line(usesMemrefs ? "}"
                    : concat("} -> (",
                             list(results, [&](const Array &array) { return typeOf(array); }), ')'));

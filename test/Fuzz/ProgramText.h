@@ -100,6 +100,10 @@ public:
   /// `<op> ins(...) outs(...) <suffix>`. Some named ops spell out their result's type.
   Array named(const std::string &op, const std::vector<Array> &inputs, const Array &output,
               const std::string &suffix, bool spellsResult);
+  /// A scan, select or sort. Its region, if it has a `body`, takes values of the types `taken`.
+  std::vector<Array> rowOp(const std::string &op, const std::vector<Array> &inputs,
+                           const std::vector<Array> &outputs, const std::string &suffix,
+                           const std::vector<ElementType> &taken, const Body &body);
 
   /// The whole function. Memrefs are copied to new arguments instead of being returned.
   std::string finish(const std::vector<Array> &results);
@@ -107,6 +111,8 @@ public:
 
 private:
   std::string addArgument(const std::string &declaration, TensorType type);
+  void writeBlock(const std::vector<ElementType> &types, std::string_view yield, const Body &body);
+  std::string rename(std::vector<Array> &results);
   std::string operands(const std::vector<Array> &inputs, const std::vector<Array> &outputs) const;
 
   Random &random;

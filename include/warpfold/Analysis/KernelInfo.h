@@ -58,6 +58,8 @@ public:
   bool isBounded(int loop) const { return contains(bounded, loop); }
   /// Takes a dynamic extent to be `extent`: at most, if `isLimit`, or else typically.
   void setEstimate(int loop, int64_t extent, bool isLimit);
+  /// Whether every loop and offset is known to stay below `limit`.
+  bool staysBelow(double limit);
   /// About how many different bytes the access touches.
   double estimateBytes(const Access &access);
 
@@ -106,6 +108,7 @@ private:
   };
 
   void findNeighbours();
+  double boundOf(const Index &index);
   double findStride(const Access &access, int loop);
   double estimate(const Index &index, int loop, double step);
 

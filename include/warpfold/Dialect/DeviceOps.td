@@ -109,6 +109,11 @@ def Warpfold_ArriveOp : Warpfold_Op<"arrive"> {
   let assemblyFormat = "(`relaxed` $relaxed^)? $counter `,` $count attr-dict";
 }
 
+def Warpfold_WarpBarrierOp : Warpfold_Op<"warp_barrier"> {
+  let summary = "Order what the lanes of a warp do to shared memory before and after this";
+  let assemblyFormat = "attr-dict";
+}
+
 def Warpfold_BallotOp : Warpfold_Op<"ballot"> {
   let summary = "Gather one bit from each lane of the warp, with lane 0's lowest";
   let arguments = (ins I1:$bit);
@@ -132,6 +137,17 @@ def Warpfold_PickBytesOp : Warpfold_Op<"pick_bytes", [Pure]> {
   let arguments = (ins I32:$low, I32:$high, I32:$choices);
   let results = (outs I32:$result);
   let assemblyFormat = "$low `,` $high `,` $choices attr-dict";
+}
+
+def Warpfold_MoveOp : Warpfold_Op<"move", [Pure]> {
+  let summary = "Copy a word to a register of its own, in a way that the assembler cannot undo";
+  let description = [{
+    A fragment needs neighbouring registers, and so do the wide loads that its words come from. Left
+    alone, ptxas moves the words together again for every instruction that uses the fragment.
+  }];
+  let arguments = (ins I32:$word);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$word attr-dict";
 }
 
 def Warpfold_MmaOp : Warpfold_Op<"mma", [AllTypesMatch<["accumulator", "result"]>]> {

@@ -117,12 +117,6 @@ void Staging::store(const Site &row, Value count,
   emitter.evaluator.store(stores, plan.layout, sites, /*condition=*/{});
 }
 
-Value addToCounter(Emitter &emitter, Value address, Value amount) {
-  return LLVM::AtomicRMWOp::create(emitter.code, LLVM::AtomicBinOp::add, address, amount,
-                                   LLVM::AtomicOrdering::monotonic,
-                                   emitter.target.workgroupScope());
-}
-
 /// The key at a site, as a word; `past` for a point past the end of the loop.
 Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past) {
   CodeBuilder &code = emitter.code;
@@ -150,7 +144,8 @@ Value matchLanes(Emitter &emitter, Value key) {
   Type type = code.getIntegerType(emitter.target.warpSize);
   Value all = code.integer(-1, type), same = all;
   for (int64_t bit = 1; bit < kNumBuckets; bit *= 2) {
-    Value masked = code.make<arith::AndIOp>(key, code.word(bit));
+    // Given a plain `and`, LLVM tests each bit twice, in different ways.
+    Value masked = code.make<MaskAndFlipOp>(key.getType(), key, code.word(bit), code.word(0));
     Value isSet = code.make<arith::CmpIOp>(ne, masked, code.word(0));
     Value set = BallotOp::create(code, type, isSet);
     Value clear = code.make<arith::XOrIOp>(set, all);
@@ -163,20 +158,22 @@ Value matchLanes(Emitter &emitter, Value key) {
 /// moves its counter on.
 Value rankInWarp(Emitter &emitter, Value key, Value counter) {
   CodeBuilder &code = emitter.code;
-  int64_t lanes = emitter.target.warpSize;
-  Value same = matchLanes(emitter, key), one = code.integer(1, same.getType());
-  Value lane = code.emit(code.indices.mod(emitter.placement.thread, lanes), code.getI32Type());
-  Value lower = code.make<arith::SubIOp>(
-      code.make<arith::ShLIOp>(one, code.resize(lane, same.getType())), one);
+  Value same = matchLanes(emitter, key);
+  Type type = same.getType();
+  Value lane = code.resize(
+      code.emit(code.indices.mod(emitter.placement.thread, emitter.target.warpSize)), type);
+  Value lower = code.make<arith::SubIOp>(code.make<arith::ShLIOp>(code.integer(1, type), lane),
+                                         code.integer(1, type));
+  Value higher = code.make<arith::ShLIOp>(code.integer(-2, type), lane);
   Value before =
-      code.resize(code.make<math::CtPopOp>(code.make<arith::AndIOp>(same, lower)), lane.getType());
-  Value above = LLVM::CountLeadingZerosOp::create(code, same, /*is_zero_poison=*/true);
-  Value last = code.make<arith::SubIOp>(code.word(lanes - 1), code.resize(above, lane.getType()));
-  Value seen = code.wordIf(code.make<arith::CmpIOp>(eq, lane, last), [&] {
-    return addToCounter(emitter, counter, code.make<arith::AddIOp>(before, code.word(1)));
-  });
-  return code.make<arith::AddIOp>(code.shuffle({seen}, gpu::ShuffleMode::IDX, last, lanes)[0],
-                                  before);
+      code.resize(code.make<math::CtPopOp>(code.make<arith::AndIOp>(same, lower)), key.getType());
+  Value rank = code.make<arith::AddIOp>(code.load(key.getType(), counter, 4), before);
+  WarpBarrierOp::create(code);
+  Value after = code.make<arith::AndIOp>(same, higher);
+  code.ifThen(code.make<arith::CmpIOp>(eq, after, code.integer(0, type)),
+              [&] { code.store(code.make<arith::AddIOp>(rank, code.word(1)), counter, 4); });
+  WarpBarrierOp::create(code);
+  return rank;
 }
 
 /// How many points have this key in the earlier tiles of the row, and in all of its tiles.
@@ -257,11 +254,12 @@ void emitHistogram(Emitter &emitter, HistogramOp op) {
   const Index &thread = emitter.placement.thread;
   SmallVector<Site> sites = sitesAlong(emitter, 0, 0);
   Value counters = allocateCounters(emitter, kNumBuckets);
-  for (const Site &site : sites)
-    addToCounter(
-        emitter,
-        code.address(counters, code.variable(keyAt(emitter, op.getKey(), site, kNumBuckets)), 4),
-        code.word(1));
+  for (const Site &site : sites) {
+    Index key = code.variable(keyAt(emitter, op.getKey(), site, kNumBuckets));
+    Value counter = code.address(counters, key, 4);
+    LLVM::AtomicRMWOp::create(code, LLVM::AtomicBinOp::add, counter, code.word(1),
+                              LLVM::AtomicOrdering::monotonic, emitter.target.workgroupScope());
+  }
   gpu::BarrierOp::create(code);
   code.ifThen(code.compare(ult, thread, kNumBuckets), [&] {
     Type type = op.getBuffer().getType().getElementType();
