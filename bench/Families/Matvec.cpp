@@ -145,6 +145,13 @@ constexpr std::string_view kTable = R"(
   report   f32      16     1   1024   4096  nk    yes
 
   grid     f16      1,5,14,40 1   640    1280  nk    yes
+  grid     f16      2,5       1   768    1024  nk    yes
+  grid     f16      1,3       1   2560   640   nk    yes
+  grid     f16      1,8       1   384    3072  nk    yes
+  grid     f16      2,12      1   6144   40    nk    yes
+  grid     f16      33,64     1   9216   4096  nk    yes
+  grid     f16      24,64     1   4096   5120  nk    yes
+  grid     f16      30,64     1   7168   3072  kn    yes
   grid     f16      1,7,28,56 1   1792   2560  nk    yes
   grid     bf16     2,10,36   1   5632   1792  nk    yes
   grid     f16      1,4,20,60 1   3328   6656  nk    yes

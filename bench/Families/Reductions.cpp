@@ -129,6 +129,16 @@ constexpr std::string_view kTable = R"(
   grid    rms_norm    3000x6144      1    bf16 no
   grid    layer_norm  20000x1280     1    f32  no
   grid    layer_norm  300x24000      1    f16  no
+  grid    softmax     300x30001      1    f16  no
+  grid    log_softmax 100x90001      1    bf16 no
+  grid    softmax     24x700000      1    f16  no
+  grid    softmax     200x60000      1    bf16 no
+  grid    sum         12x700000      1    f16  no
+  grid    sum         200x60000      1    f16  no
+  grid    sum         6x600000       1    f32  no
+  grid    sum         100x30001      1    f16  no
+  grid    sum         50000000       0    f32  no
+  grid    argmax      100x20000      1    bf16 no
   grid    mean        300000x200     1    f16  no)";
 
 Value writeExtreme(LinalgWriter &f, const Value &x, const std::string &kept, bool isLargest) {

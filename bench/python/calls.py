@@ -1,4 +1,4 @@
-"""Times calls from Python on a GPU: the two-layer gradient, warm calls and first calls."""
+"""Times calls from Python on a GPU: a two-layer gradient, sampling, warm calls and first calls."""
 
 import argparse
 import os
@@ -21,7 +21,7 @@ import warpfold.torch
 from warpfold import ops
 
 Call = Callable[[], Any]
-EXAMPLE = Path(__file__).parents[2] / "examples" / "python" / "gradient.py"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "python"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -59,7 +59,7 @@ def gradient() -> None:
         hidden = torch.tanh(w1 @ x)
         return (w2.T @ (2 * (w2 @ hidden - y)) * (1 - hidden * hidden)) @ x.T
 
-    example = runpy.run_path(str(EXAMPLE))
+    example = runpy.run_path(str(EXAMPLES / "gradient.py"))
     inputs, compiled = example["make_inputs"](DEVICE), warpfold.compile(example["SOURCE"])
     contenders = {
         "warpfold, out given": partial(compiled, out=torch.empty_like(inputs[0])),
@@ -75,6 +75,19 @@ def gradient() -> None:
             f"gradient, {name:20} {device_us(call):7.1f} us on the device, "
             f"{median_us(call, 500):7.1f} us called and waited for"
         )
+
+
+def sampling() -> None:
+    example = runpy.run_path(str(EXAMPLES / "sampling.py"))
+    sample, inputs = example["sample"], example["make_inputs"](DEVICE, 128256)
+    for count in (0, 50):
+        for name in ("eager", "inductor", "warpfold"):
+            call = partial(torch.compile(sample, backend=name, dynamic=False), *inputs, 0.9, count)
+            agreeing = int((call() == sample(*inputs, 0.9, count)).sum())
+            print(
+                f"sampling, top_k={count:<3} {name:9} {device_us(call):7.1f} us on the device, "
+                f"{agreeing} of {len(inputs[0])} tokens as eager's"
+            )
 
 
 def warm() -> None:
@@ -114,7 +127,7 @@ def first() -> None:
 
 
 def main() -> int:
-    parts = {"warm": warm, "gradient": gradient, "first": first}
+    parts = {"warm": warm, "gradient": gradient, "sampling": sampling, "first": first}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))
     parser.add_argument("--first-call", help=argparse.SUPPRESS)

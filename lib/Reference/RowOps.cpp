@@ -98,8 +98,10 @@ Values Expander::at(Value index) {
 }
 
 Value Expander::inDoubtWith(Value index, Value doubt) {
-  Value nothing = arith::SubIOp::create(b, doubt, doubt);
-  return arith::AddIOp::create(b, index, arith::IndexCastUIOp::create(b, index.getType(), nothing));
+  // A zero that upstream's passes do not fold.
+  Value wide = arith::IndexCastUIOp::create(b, index.getType(), doubt);
+  Value nothing = arith::AndIOp::create(b, arith::AddIOp::create(b, wide, wide), constant(1));
+  return arith::AddIOp::create(b, index, nothing);
 }
 
 void Expander::scan(ScanOp scan) {

@@ -51,6 +51,7 @@ public:
       // Most knobs are best left low, and most high ones do not fit.
       for (int &value : setting)
         value = random() % 4 == 0 ? 0 : value;
+      setting = space.confine(setting);
       if (costOf(setting) != HUGE_VAL && descents++ < kSampledDescents)
         descend(setting);
     }

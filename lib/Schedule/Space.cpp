@@ -135,33 +135,48 @@ void Space::fixDepthOrder() {
   auto log2 = [](int64_t value, int most) {
     return std::min<int>(llvm::Log2_64(std::max<int64_t>(value, 1)), most);
   };
-  int64_t steps = ceilDiv(info.estimateExtent(depthLoop), vectors[depthLoop]);
+  int64_t length = info.estimateExtent(depthLoop), clusters = constraints.target.maxCluster;
+  int64_t &vector = vectors[depthLoop];
   fixed[Family] = unit ? WeightsAsRows : Scalar;
-  fixed[Narrowing] = 0;
+  ranges[Narrowing] = kWidened;
   if (unit) {
-    fixed[DepthLanes] = 0;
+    // Lanes that cover whole cache lines, then warps, then a pair of workgroups. A short rest is
+    // loaded all at once.
     int64_t slots = countAlong(unit->lhs.registers, MatrixUnit::Depth);
-    steps =
-        ceilDiv(info.estimateExtent(depthLoop), std::lcm(vectors[depthLoop], slots) *
-                                                    countAlong(unit->lhs.lanes, MatrixUnit::Depth));
-  } else {
-    bool isContiguous = llvm::any_of(info.accesses, [&](const Access &access) {
-      return access.strides[depthLoop] > 0 && access.strides[depthLoop] <= 1;
-    });
-    if (!isPerOutput)
-      fixed[DepthLanes] = log2(steps, isContiguous ? ranges[DepthLanes] - 1 : 2);
-    steps = ceilDiv(steps, int64_t{1} << fixed[DepthLanes]);
+    vector *= vector == 2 * slots && info.extents[depthLoop].divisor() % (2 * vector) == 0 ? 2 : 1;
+    int64_t steps =
+        ceilDiv(length, std::lcm(vector, slots) * countAlong(unit->lhs.lanes, MatrixUnit::Depth));
+    fixed[DepthLanes] = 0;
+    fixed[DepthWarps] = log2(steps, 3);
+    steps = ceilDiv(steps, int64_t{1} << fixed[DepthWarps]);
+    fixed[Sharing] = log2(steps / 2, log2(clusters, 1));
+    steps = ceilDiv(steps, int64_t{1} << fixed[Sharing]);
+    fixed[DepthUnroll] = steps * vector <= 64 ? kWholeDepth : vector < 16;
+    return;
   }
-  // Two steps a thread, then warps, then a cluster.
+
+  bool isContiguous = llvm::any_of(info.accesses, [&](const Access &access) {
+    return access.strides[depthLoop] > 0 && access.strides[depthLoop] <= 1;
+  });
+  int64_t steps = ceilDiv(length, vector);
+  if (!isPerOutput)
+    fixed[DepthLanes] = log2(steps, isContiguous ? ranges[DepthLanes] - 1 : 2);
+  steps = ceilDiv(steps, int64_t{1} << fixed[DepthLanes]);
+  // Two steps a thread, then warps, then a cluster or a look-back.
   fixed[DepthUnroll] = log2(steps, 1);
   fixed[DepthWarps] = log2(steps >> fixed[DepthUnroll], 3);
   steps >>= fixed[DepthUnroll] + fixed[DepthWarps];
-  fixed[Sharing] =
-      log2(unit ? steps / 4 : steps / 2, log2(constraints.target.maxCluster, unit ? 1 : 3));
-  if (info.keepsOrder())
-    fixed[Sharing] = steps > 4 && info.reduces.empty() ? kClusterSettings : 0;
+  fixed[Sharing] = !info.keepsOrder()                  ? log2(steps / 2, log2(clusters, 3))
+                   : steps > 4 && info.reduces.empty() ? kClusterSettings
+                                                       : 0;
   if (info.numSweeps > 1 || info.keepsOrder())
     fixed[DepthUnroll] += log2(info.keepsOrder() ? steps : steps >> fixed[Sharing], 2);
+}
+
+Space::Setting Space::confine(Setting setting) const {
+  for (int knob = 0; knob < NumKnobs; ++knob)
+    setting[knob] = fixed[knob] >= 0 ? fixed[knob] : std::min(setting[knob], ranges[knob] - 1);
+  return setting;
 }
 
 std::vector<Space::Setting> Space::seeds() const {
@@ -173,10 +188,7 @@ std::vector<Space::Setting> Space::seeds() const {
         setting[Family] = family;
         setting[DepthLanes] = depthLanes;
         setting[DepthWarps] = depthWarps;
-        for (int knob = 0; knob < NumKnobs; ++knob)
-          setting[knob] =
-              fixed[knob] >= 0 ? fixed[knob] : std::min(setting[knob], ranges[knob] - 1);
-        all.push_back(setting);
+        all.push_back(setting = confine(setting));
         // A scan's cluster has no loop, which no one knob can bring about.
         if (info.keepsOrder() && fixed[Sharing] < 0) {
           setting[Sharing] = kClusterSettings - 1, setting[DepthUnroll] = kWholeDepth;
@@ -310,9 +322,8 @@ bool Space::placeDepth(const Setting &setting, Schedule &schedule, Point &tile) 
 }
 
 std::optional<Schedule> Space::build(const Setting &setting) {
-  for (int knob = 0; knob < NumKnobs; ++knob)
-    if (fixed[knob] >= 0 && setting[knob] != fixed[knob])
-      return std::nullopt;
+  if (setting != confine(setting))
+    return std::nullopt;
   Schedule schedule;
   schedule.prefetch = kPrefetches[setting[Prefetch]];
   Point tile = vectors;
@@ -322,9 +333,11 @@ std::optional<Schedule> Space::build(const Setting &setting) {
       return std::nullopt;
     tile[depthLoop] *= 2;
   } else if (setting[Narrowing] > 0) {
-    if (tile.empty() || *llvm::max_element(tile) >> setting[Narrowing] == 0)
+    // A fixed order of the sum fixes the vector along it.
+    MutableArrayRef<int64_t> free = MutableArrayRef(tile).drop_back(fixed[Family] >= 0);
+    if (free.empty() || *llvm::max_element(free) >> setting[Narrowing] == 0)
       return std::nullopt;
-    for (int64_t &vector : tile)
+    for (int64_t &vector : free)
       vector = std::max<int64_t>(vector >> setting[Narrowing], 1);
   }
   for (int64_t vector : tile)

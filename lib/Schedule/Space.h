@@ -39,6 +39,8 @@ public:
 
   /// Each knob turns from 0 to one less than its range.
   int rangeOf(int knob) const { return ranges[knob]; }
+  /// `setting` with the knobs that may not turn put right.
+  Setting confine(Setting setting) const;
   /// Settings to start a search from.
   std::vector<Setting> seeds() const;
   /// Nothing if the setting is wasteful for this kernel, or outside the strategy.

@@ -190,8 +190,9 @@ void backwardPermute(Call &call) {
   call.give(share(call, call.take<uint32_t>())[source]);
 }
 
+template <typename Bits>
 void readLane(Call &call) {
-  const uint32_t *values = share(call, call.take<uint32_t>());
+  const uint32_t *values = share(call, call.take<Bits>());
   call.give(values[call.take<uint32_t>() % call.thread.cluster->grid.warpSize]);
 }
 
@@ -338,7 +339,6 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.ballot.i64", instruction<ballot<uint64_t>>},
       {"llvm.amdgcn.ds.swizzle", instruction<swizzle>},
       {"llvm.amdgcn.ds.bpermute", instruction<backwardPermute>},
-      {"llvm.amdgcn.readlane.i32", instruction<readLane>},
       {"llvm.amdgcn.permlanex16.i32", instruction<permlaneX16>},
       {"llvm.amdgcn.permlane16.swap", instruction<permlaneSwap<16>>},
       {"llvm.amdgcn.permlane32.swap", instruction<permlaneSwap<32>>},
@@ -350,6 +350,11 @@ InstructionTable makeTable() {
       {"llvm.amdgcn.cvt.pk.f32.fp8", instruction<widenToFloats<F8E4M3FN, F8E4M3FNUZ>>},
       {"llvm.amdgcn.cvt.pk.f32.bf8", instruction<widenToFloats<F8E5M2, F8E5M2FNUZ>>},
   };
+  // LLVM moves casts through this one.
+  for (const char *type : {"i32", "f32", "v2i16", "v2f16", "v2bf16"})
+    table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint32_t>>;
+  for (const char *type : {"i16", "f16", "bf16"})
+    table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint16_t>>;
   addMatrixInstructions(table);
   return table;
 }

@@ -13,6 +13,8 @@ using boost::context::fiber;
 
 /// How many clusters one host thread has under way, where their interleaving matters.
 constexpr unsigned kResidents = 6;
+/// Boost's default size would link code that needs static thread storage, which Python may lack.
+constexpr size_t kStackBytes = 256 << 10;
 
 /// Runs `count` copies of `work` on this thread. Each gets a function that lets the others go on.
 void interleave(unsigned count, uint64_t seed,
@@ -20,10 +22,11 @@ void interleave(unsigned count, uint64_t seed,
   std::vector<fiber> running;
   running.reserve(count);
   for (unsigned i = 0; i < count; ++i)
-    running.emplace_back([&](fiber &&chooser) {
-      work([&] { chooser = std::move(chooser).resume(); });
-      return std::move(chooser);
-    });
+    running.emplace_back(std::allocator_arg, boost::context::fixedsize_stack(kStackBytes),
+                         [&](fiber &&chooser) {
+                           work([&] { chooser = std::move(chooser).resume(); });
+                           return std::move(chooser);
+                         });
   // The lesser of two draws favours the first, so that some get far ahead of others.
   std::minstd_rand random(seed);
   while (!running.empty()) {

@@ -30,8 +30,9 @@ def test_snippet(name, tmp_path, monkeypatch):
     runpy.run_path(str(tmp_path / "snippet.py"))
 
 
-def test_gradient_example():
-    runpy.run_path(str(ROOT / "examples/python/gradient.py"), run_name="__main__")
+@pytest.mark.parametrize("name", ["gradient", "sampling"])
+def test_example(name):
+    runpy.run_path(str(ROOT / f"examples/python/{name}.py"), run_name="__main__")
 
 
 def test_tensor_parallel_example():

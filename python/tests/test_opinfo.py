@@ -28,6 +28,7 @@ NAMES = """
     reciprocal reshape round rsqrt rsub scalar_tensor select sigmoid sin slice softmax split
     split_with_sizes sqrt squeeze stack sub sum t tanh transpose trunc unbind unsqueeze var var_mean
     view where zeros_like
+    argsort cummax cummin cumprod cumsum gather nonzero_static sort topk
 """.split()
 # These variants become other aten ops, which PyTorch keeps.
 OTHER_VARIANTS = ("decimals", "floor_rounding", "trunc_rounding", "complex")
@@ -49,8 +50,17 @@ def test_samples(device, op):
         found = list(op.sample_inputs(device, dtype))
         if op.name == "nn.functional.embedding":  # max_norm changes the weights in place.
             found = [sample for sample in found if "max_norm" not in sample.kwargs]
+        if op.name == "nonzero_static":
+            found = [sample for sample in found if sample.kwargs["size"] and sample.input.dim()]
+        if op.name in ("sort", "argsort", "topk"):  # Unless a sort is stable, ties go any way.
+            found = [
+                s
+                for s in found
+                if s.kwargs.get("stable") or len(s.input.unique()) == s.input.numel()
+            ]
         # Most of arange's samples count in floats, which the backend leaves alone.
         count = len(found) if ALL_SAMPLES or op.name == "arange" else 1 if samples else 3
+        count = min(count, len(found))
         samples += [found[(2 * n + 1) * len(found) // (2 * count)] for n in range(count)]
     calls = [(sample.input, sample.args, sample.kwargs) for sample in samples]
     function = op.get_op()

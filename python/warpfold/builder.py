@@ -16,6 +16,7 @@ Extent = Any
 Shape = tuple[Extent, ...]
 # For each axis of an operand, a label for the loop that runs along it, or None to stay at 0.
 Loops = Sequence[Hashable]
+Body = Callable[..., Sequence[Scalar]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,7 @@ class Tensor:
         return f"tensor<{'x'.join([*extents, dtypes.stored(self.dtype)])}>"
 
 
-def _typed(tensors: Sequence[Tensor]) -> str:
+def _typed(tensors: Sequence[Tensor | Scalar]) -> str:
     return f"{', '.join(t.name for t in tensors)} : {', '.join(t.type for t in tensors)}"
 
 
@@ -135,11 +136,58 @@ class Builder:
     def _store(self, value: Scalar, dtype: str) -> Scalar:
         return value.to(dtype).to("u8" if dtype == "bool" else dtype)
 
+    def _block(self, taken: Sequence[Tensor], dialect: str, body: Body) -> None:
+        """The inside of a region that takes an element of each tensor."""
+        code = self.code
+        elements = [(code.fresh(), tensor.dtype) for tensor in taken]
+        code.add(f"^bb0({', '.join(f'{n}: {dtypes.stored(dtype)}' for n, dtype in elements)}):")
+        code.indent += "  "
+        values = body(*(self._load(*element) for element in elements))
+        names, types = (", ".join(getattr(v, key) for v in values) for key in ("name", "type"))
+        code.add(f"{dialect}.yield {names} : {types}")
+        code.indent = code.indent[:-2]
+
+    def along(
+        self,
+        op: str,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        axis: int,
+        taken: Sequence[Tensor] = (),
+        body: Body | None = None,
+        suffix: str = "",
+    ) -> list[Tensor]:
+        """A scan, select or sort. `body` is its region, and takes an element of each of `taken`."""
+        results = [replace(tensor, name=self.code.fresh()) for tensor in outputs]
+        self.code.add(
+            f"{', '.join(result.name for result in results)} = warpfold.{op} ins({_typed(inputs)}) "
+            f"outs({_typed(outputs)}) dimension = {axis}{suffix}{' {' if body else ''}"
+        )
+        if body:
+            self._block(taken, "warpfold", body)
+            self.code.add("}")
+        return results
+
+    def scan(
+        self,
+        inputs: Sequence[Tensor],
+        starts: Sequence[Number],
+        axis: int,
+        combine: Body,
+        exclusive: bool = False,
+    ) -> list[Tensor]:
+        """`combine` takes an earlier value of each input, then a later one. None is `bool`."""
+        inits = [self.code.constant(s, x.dtype) for s, x in zip(starts, inputs, strict=True)]
+        op = "scan exclusive" if exclusive else "scan"
+        return self.along(
+            op, inputs, inputs, axis, [*inputs] * 2, combine, f" from ({_typed(inits)})"
+        )
+
     def generic(
         self,
         inputs: Sequence[tuple[Tensor, Loops]],
         outputs: Sequence[tuple[Tensor, Loops]],
-        body: Callable[..., Sequence[Scalar]],
+        body: Body,
     ) -> list[Tensor]:
         """Loops that the outputs lack are reduced. `body` takes an element of every operand."""
         labels = [label for _, loops in (*outputs, *inputs) for label in loops]
@@ -153,20 +201,18 @@ class Builder:
         kinds = ['"parallel"' if x in outputs[0][1] else '"reduction"' for x in self._loops]
         code = self.code
         results = [replace(tensor, name=code.fresh()) for tensor, _ in outputs]
-        elements = [(code.fresh(), tensor.dtype) for tensor, _ in operands]
         code.add(
             f"{', '.join(result.name for result in results)} = linalg.generic "
             f"{{indexing_maps = [{', '.join(maps)}], iterator_types = [{', '.join(kinds)}]}}"
         )
         ins = f"ins({_typed([tensor for tensor, _ in inputs])}) " if inputs else ""
         code.add(f"    {ins}outs({_typed([tensor for tensor, _ in outputs])}) {{")
-        code.add(f"^bb0({', '.join(f'{n}: {dtypes.stored(dtype)}' for n, dtype in elements)}):")
-        code.indent += "  "
-        values = body(*(self._load(*element) for element in elements))
-        stored = [self._store(v, result.dtype) for v, result in zip(values, results, strict=True)]
-        names, types = (", ".join(getattr(v, key) for v in stored) for key in ("name", "type"))
-        code.add(f"linalg.yield {names} : {types}")
-        code.indent = code.indent[:-2]
+
+        def stored(*values: Scalar) -> list[Scalar]:
+            pairs = zip(body(*values), results, strict=True)
+            return [self._store(value, result.dtype) for value, result in pairs]
+
+        self._block([tensor for tensor, _ in operands], "linalg", stored)
         code.add(f"}} -> ({', '.join(result.type for result in results)})")
         return results
 
@@ -239,6 +285,8 @@ class Builder:
             return [value if index == axis else other for index, other in enumerate(others)]
 
         shape = along(length, x.shape)
+        if 0 in shape:
+            return self.empty(x.dtype, shape)
         box = map(self._mixed, [along(start, [0] * x.rank), shape, along(step, [1] * x.rank)])
         op = f"tensor.extract_slice {x.name}{' '.join(box)} : {x.type} to"
         return self._define(op, x.dtype, shape)

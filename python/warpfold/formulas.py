@@ -15,7 +15,7 @@ _COMBINERS: dict[str, Callable[[Scalar, Scalar], Scalar]] = {
 }
 
 
-def _identity(kind: str, dtype: str) -> Number:
+def identity(kind: str, dtype: str) -> Number:
     if kind in ("sum", "prod"):
         return int(kind == "prod")
     if dtypes.is_float(dtype):
@@ -36,7 +36,7 @@ def reduce(kind: str, x: Tensor, axes: Sequence[int], keep: bool, dtype: str = "
     # A byte that is 0 or 1 is its own maximum, which keeps the combiner a single op.
     wide = "u8" if dtype == "bool" else dtypes.widened(dtype)
     shape, loops = _without(x, axes, keep)
-    start = b.full(_identity(kind, wide), wide, shape)
+    start = b.full(identity(kind, wide), wide, shape)
     combine = _COMBINERS[kind]
     (result,) = b.generic([(x, range(x.rank))], [(start, loops)], lambda v, a: [combine(a, v)])
     return b.convert(result, dtype)
@@ -79,7 +79,7 @@ def find_extreme(kind: str, x: Tensor, axis: int | None, keep: bool) -> list[Ten
             wins |= value.not_equal(value) & best.equal(best)
         return [wins.select(value, best), wins.select(b.position(axis).to("i64"), best_at)]
 
-    starts = b.full(_identity(kind, wide), wide, shape), b.full(0, "i64", shape)
+    starts = b.full(identity(kind, wide), wide, shape), b.full(0, "i64", shape)
     best, position = b.generic([(x, range(x.rank))], [(start, loops) for start in starts], step)
     return [b.convert(best, x.dtype), position]
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from warpfold import _core, arrays, dtypes, formulas, quantized
+from warpfold import _core, arrays, dtypes, formulas, prefixes, quantized
 from warpfold.arrays import Array, View
 from warpfold.builder import Builder, Tensor
 from warpfold.calls import Call, Callee
@@ -173,6 +173,111 @@ def layer_norm(
     """Normalizes the last axis."""
     given = [array for array in (weight, bias) if array is not None]
     return _norm(True, eps, weight is not None, bias is not None)(x, *given, out=out)
+
+
+@cache
+def _accumulation(kind: str, axis: int, exclusive: bool) -> _Op:
+    def build(b: Builder, x: View) -> list[Tensor]:
+        (along,), dtype = _axes(axis, len(x.shape)), x.dtype if dtypes.is_float(x.dtype) else "i64"
+        return [prefixes.accumulate(kind, _take(b, x), along, dtype, exclusive=exclusive)]
+
+    return _Op("x", build)
+
+
+def cumsum(x: Array, axis: int = -1, *, exclusive: bool = False, out: Array = None) -> Array:
+    """Integers and booleans are summed as int64. An `exclusive` sum leaves out its own element."""
+    return _accumulation("sum", axis, exclusive)(x, out=out)
+
+
+def cumprod(x: Array, axis: int = -1, *, exclusive: bool = False, out: Array = None) -> Array:
+    """Integers and booleans are multiplied as int64."""
+    return _accumulation("prod", axis, exclusive)(x, out=out)
+
+
+def _need_shape(view: View, name: str, x: View) -> None:
+    if view.shape != x.shape:
+        raise ValueError(f"{name} has shape {view.shape}, but must have shape {x.shape}")
+
+
+@cache
+def _select(axis: int, fill: float | None, in_place: bool) -> _Op:
+    def build(b: Builder, x: View, mask: View) -> list[Tensor]:
+        _need_shape(mask, "mask", x)
+        (along,), tensor = _axes(axis, len(x.shape)), _take(b, x)
+        kept, count = prefixes.select(tensor, _take(b, mask), along, tensor if in_place else fill)
+        if in_place:
+            b.overwrite(tensor, kept)
+        return [count] if in_place else [kept, count]
+
+    return _Op("x mask", build)
+
+
+def select(
+    x: Array, mask: Array, axis: int = -1, *, fill: float | None = None, out: Any = None
+) -> Any:
+    """Moves the elements where `mask` is not zero to the front of each row, in order.
+
+    Gives an array shaped like `x`, and each row's count. Past the count it holds `fill`, or with no
+    `fill`, anything.
+    """
+    return _select(axis, fill, False)(x, mask, out=out)
+
+
+def select_in_place(x: Array, mask: Array, axis: int = -1, *, out: Array = None) -> Array:
+    """Like `select`, within `x`. Gives the counts, past which `x` stays as it was."""
+    return _select(axis, None, True)(x, mask, out=out)
+
+
+def _take_keys(b: Builder, x: View, name: str = "x") -> Tensor:
+    if dtypes.is_float(x.dtype) and dtypes.bits(x.dtype) < 16:
+        raise TypeError(f"{name} holds {x.dtype}, which cannot be sorted")
+    return _take(b, x)
+
+
+@cache
+def _sort(names: str, axis: int, descending: bool, gives_order: bool = False) -> _Op:
+    def build(b: Builder, x: View, *values: View) -> list[Tensor]:
+        (along,), keys = _axes(axis, len(x.shape)), _take_keys(b, x, names.split()[0])
+        for each in values:
+            _need_shape(each, "values", x)
+        if gives_order:
+            return prefixes.sort_with_positions(keys, along, descending)[1:]
+        return prefixes.sort(keys, [_take(b, each) for each in values], along, descending)
+
+    return _Op(names, build)
+
+
+def sort(x: Array, axis: int = -1, *, descending: bool = False, out: Array = None) -> Array:
+    """Stable in either direction. NaN is the greatest value, and the two zeros are equal."""
+    return _sort("x", axis, descending)(x, out=out)
+
+
+def argsort(x: Array, axis: int = -1, *, descending: bool = False, out: Array = None) -> Array:
+    """Where each element of `sort` comes from, as int64."""
+    return _sort("x", axis, descending, True)(x, out=out)
+
+
+def sort_pairs(
+    keys: Array, values: Array, axis: int = -1, *, descending: bool = False, out: Any = None
+) -> Any:
+    """`sort` of the keys, and the values in the same order."""
+    return _sort("keys values", axis, descending)(keys, values, out=out)
+
+
+@cache
+def _topk(k: int, axis: int, largest: bool) -> _Op:
+    def build(b: Builder, x: View) -> list[Tensor]:
+        (along,) = _axes(axis, len(x.shape))
+        if not 0 <= k <= x.shape[along]:
+            raise ValueError(f"k is {k}, but must be from 0 to {x.shape[along]}")
+        return prefixes.topk(_take_keys(b, x), k, along, largest)
+
+    return _Op("x", build)
+
+
+def topk(x: Array, k: int, axis: int = -1, *, largest: bool = True, out: Any = None) -> Any:
+    """The first `k` elements of `sort`, and their positions as int64."""
+    return _topk(k, axis, largest)(x, out=out)
 
 
 def _take_quantized(b: Builder, format: str, dtype: str, codes: View, scales: View) -> Tensor:

@@ -182,7 +182,8 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
 void Former::formSort(SortOp op) {
   SmallVector<TensorBuffer, 2> results;
   for (Value result : op.getResults())
-    results.push_back(buffers[result] = allocateFor(result));
+    if (results.empty() || !result.use_empty())
+      results.push_back(buffers[result] = allocateFor(result));
   Index count = productOf(results[0].shape), length = results[0].shape[op.getDimension()];
   if (count == 0)
     return;

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 from warpfold import arrays, calls, quantized
 from warpfold.builder import Builder, Extent, Tensor
 from warpfold.scalars import Scalar
-from warpfold.torch import elementwise, movement, reductions  # noqa: F401 (they fill RULES)
+from warpfold.torch import elementwise, movement, prefixes, reductions  # noqa: F401 (they fill RULES)
 from warpfold.torch.rules import RULES, Site, Unsupported, dtype_of, extent_of, shape_of
 
 _SIZE_OPS = {
