@@ -252,6 +252,11 @@ Slack ErrorModel::inherit(Operation *op, ArrayRef<Slack> operands) {
   return localSlack(ifAnyVaries(operands, type));
 }
 
+Slack ErrorModel::loosest(const Slack &first, const Slack &second) {
+  return first || second ? localSlack(apply<arith::MaximumFOp>(first.total(), second.total()))
+                         : Slack();
+}
+
 Number ErrorModel::ifAnyVaries(ArrayRef<Slack> operands, Type type) {
   Number any;
   for (const Slack &slack : operands)

@@ -76,6 +76,8 @@ public:
   /// that of a look-up or a bit operation may.
   Number ifAnyVaries(llvm::ArrayRef<Slack> operands, mlir::Type type);
 
+  Slack loosest(const Slack &first, const Slack &second);
+
   /// What one more term adds to the totals of a sum that stood at `sum`. With a null `drift`
   /// that total is not kept.
   SumTotals sumStep(Number sum, Number drift, mlir::Value term, const Slack &slack);

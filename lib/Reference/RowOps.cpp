@@ -190,8 +190,23 @@ Value Expander::findOrder(SortOp sort) {
 
 void Expander::sort(SortOp sort) {
   Value order = findOrder(sort);
-  forEach(order, outputs[0], [&](ValueRange elements) -> Values {
-    return {memref::LoadOp::create(b, inputs[0], at(elements[0]))};
+  // Any key that is not exact may take another's place, so each gets the row's largest tolerance.
+  // That travels with a value below every key.
+  Type type = getElementTypeOrSelf(inputs[0]);
+  bool isFloat = isa<FloatType>(type);
+  using enum arith::AtomicRMWKind;
+  auto loosest = [&](arith::AtomicRMWKind kind, Value key, Value least) -> Values {
+    Value value = arith::getReductionOp(kind, b, b.getLoc(), key, least);
+    value.getDefiningOp()->setAttr(kLoosestAttr, b.getUnitAttr());
+    return {value};
+  };
+  Value least = perRow(arith::getIdentityValue(isFloat ? maximumf : maxs, type, b, b.getLoc()));
+  forEach(inputs[0], least, [&](ValueRange elements) {
+    return loosest(isFloat ? minnumf : mins, elements[0], elements[1]);
+  });
+  forEach({order, least}, outputs[0], [&](ValueRange elements) {
+    return loosest(isFloat ? maximumf : maxs, memref::LoadOp::create(b, inputs[0], at(elements[0])),
+                   elements[1]);
   });
   if (inputs.size() == 1)
     return;
@@ -203,9 +218,8 @@ void Expander::sort(SortOp sort) {
       Value beside = arith::AddIOp::create(b, index, constant(step));
       Value neighbour = memref::LoadOp::create(b, outputs[0], at(beside));
       Value isEqual =
-          isa<FloatType>(key.getType())
-              ? Value(arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, key, neighbour))
-              : arith::CmpIOp::create(b, eq, key, neighbour);
+          isFloat ? Value(arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, key, neighbour))
+                  : arith::CmpIOp::create(b, eq, key, neighbour);
       Value exists = arith::CmpIOp::create(b, ult, beside, length);
       source = inDoubtWith(source, arith::SelectOp::create(b, exists, isEqual, exists));
     }

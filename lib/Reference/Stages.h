@@ -35,6 +35,8 @@ mlir::Value call(mlir::ImplicitLocOpBuilder &b, llvm::StringRef name, mlir::Valu
 inline constexpr llvm::StringLiteral kRunningAttr = "running";
 /// On a load: any value would be right.
 inline constexpr llvm::StringLiteral kUnspecifiedAttr = "unspecified";
+/// On a binary op: its result has the larger of its operands' tolerances.
+inline constexpr llvm::StringLiteral kLoosestAttr = "loosest";
 
 /// Rewrites a scan, select or sort as generics on memrefs, which run in order.
 void expandRowOp(mlir::Operation *op);

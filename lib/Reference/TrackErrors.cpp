@@ -400,6 +400,9 @@ LogicalResult Tracker::trackOps(Operation *first) {
         return failure();
     } else if (op->hasAttr(kUnspecifiedAttr)) {
       scalars[op->getResult(0)] = {{model.constant(HUGE_VAL)}};
+    } else if (op->hasAttr(kLoosestAttr)) {
+      scalars[op->getResult(0)] =
+          model.loosest(slackOf(op->getOperand(0)), slackOf(op->getOperand(1)));
     } else if (auto read = dyn_cast<memref::LoadOp>(op)) {
       Value view = read.getMemRef();
       Slack slack = load(view, [&] { return position(view, read.getIndices()); }).broadcast();
