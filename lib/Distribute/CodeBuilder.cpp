@@ -209,22 +209,23 @@ void CodeBuilder::ifThen(Value condition, function_ref<void()> fill) {
     inBlock(scf::IfOp::create(*this, condition, /*withElseRegion=*/false).thenBlock(), fill);
 }
 
-Value CodeBuilder::wordIf(Value condition, function_ref<Value()> compute) {
-  Value zero = word(0);
-  auto branch = scf::IfOp::create(*this, zero.getType(), condition, /*withElseRegion=*/true);
+CodeBuilder::Values CodeBuilder::computeIf(Value condition, const Values &otherwise,
+                                           function_ref<Values()> compute) {
+  auto branch = scf::IfOp::create(*this, ValueRange(otherwise).getTypes(), condition,
+                                  /*withElseRegion=*/true);
   inBlock(branch.thenBlock(), [&] { scf::YieldOp::create(*this, compute()); });
-  inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(*this, zero); });
-  return branch.getResult(0);
+  inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(*this, otherwise); });
+  return branch.getResults();
 }
 
 CodeBuilder::Values CodeBuilder::poll(const Values &seen, function_ref<Value(ValueRange)> isMissing,
-                                      function_ref<Values()> look) {
+                                      function_ref<Values(ValueRange)> look) {
   auto nothing = [](auto...) {};
   auto op = scf::WhileOp::create(*this, ValueRange(seen).getTypes(), seen, nothing, nothing);
   inBlock(op.getBeforeBody(), [&] {
     scf::ConditionOp::create(*this, isMissing(op.getBeforeArguments()), op.getBeforeArguments());
   });
-  inBlock(op.getAfterBody(), [&] { scf::YieldOp::create(*this, look()); });
+  inBlock(op.getAfterBody(), [&] { scf::YieldOp::create(*this, look(op.getAfterArguments())); });
   return op.getResults();
 }
 

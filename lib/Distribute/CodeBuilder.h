@@ -62,11 +62,12 @@ public:
   void inBlock(mlir::Block *block, llvm::function_ref<void()> fill);
   /// A null condition is true.
   void ifThen(mlir::Value condition, llvm::function_ref<void()> fill);
-  /// What `compute` gives where the condition holds, and zero elsewhere.
-  mlir::Value wordIf(mlir::Value condition, llvm::function_ref<mlir::Value()> compute);
-  /// Calls `look` until `isMissing` is false of what it gave, which was `seen` at first.
+  /// What `compute` gives where the condition holds, and `otherwise` elsewhere.
+  Values computeIf(mlir::Value condition, const Values &otherwise,
+                   llvm::function_ref<Values()> compute);
+  /// Replaces `seen` by what `look` makes of it, until nothing is missing.
   Values poll(const Values &seen, llvm::function_ref<mlir::Value(mlir::ValueRange)> isMissing,
-              llvm::function_ref<Values()> look);
+              llvm::function_ref<Values(mlir::ValueRange)> look);
   /// Counts from `first` to `end`, carrying values.
   Values loop(int64_t first, const Index &end, mlir::ValueRange inits,
               llvm::function_ref<Values(const Index &, mlir::ValueRange)> step);

@@ -54,9 +54,8 @@ private:
 
   llvm::SmallVector<Site> sitesOf(const Stream &stream, const Index &trip);
   CodeBuilder::Values fetchAhead(Stream &stream, const Index &trip);
-  Index warpAmong(const Stream &stream, bool repeating);
-  mlir::Value ringSlot(const Stream &stream, const Index &trip, int64_t chunk);
-  void copyTile(const Stream &stream, const Index &trip);
+  mlir::Value ringSlot(const Stream &stream, const Index &stage, int64_t chunk);
+  void copyTile(const Stream &stream, const Index &trip, const Index &stage);
   void startStreams(bool onlyConstant);
   void prefetch(const Stream &stream, int64_t first, int64_t end);
   void ifTripExists(const Index &trip, llvm::function_ref<void(const Index &)> fill);
@@ -65,7 +64,7 @@ private:
   CodeBuilder &code;
   const Distribution &plan;
   std::vector<Stream> streams;
-  bool hasRing = false, sharesRing = false;
+  bool hasRing = false;
 };
 
 /// Loads whatever of `load` the evaluator does not yet have at `sites`.

@@ -207,8 +207,9 @@ void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) 
 
 /// Whether this workgroup is the last of its tile to get here.
 Value Exchanger::arrive(const Exchange &step) {
-  return isLastArrival(emitter,
-                       arriveAtTile(emitter, /*isRelaxed=*/step.kind == Exchange::Kind::Tagged));
+  Value earlier = warpfold::arrive(emitter, counterOfTile(emitter), step.parts,
+                                   /*isRelaxed=*/step.kind == Exchange::Kind::Tagged);
+  return code.compare(eq, code.variable(broadcast(emitter, earlier)), step.parts - 1);
 }
 
 void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
@@ -236,9 +237,10 @@ void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
   Values addresses;
   for (const Index &word : wordsToRead(step))
     addresses.push_back(memory.addressOf(word));
-  auto look = [&] { return memory.look(addresses); };
+  auto look = [&](ValueRange) { return memory.look(addresses); };
   code.ifThen(arrive(step), [&] {
-    Values seen = code.poll(look(), [&](ValueRange own) { return memory.isAnyMissing(own); }, look);
+    Values seen =
+        code.poll(look({}), [&](ValueRange own) { return memory.isAnyMissing(own); }, look);
     combineWords(step, memory.untag(seen));
     rest();
     gpu::BarrierOp::create(code);

@@ -1,7 +1,6 @@
 #include "Emitter.h"
 
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
 using enum arith::CmpIPredicate;
@@ -44,11 +43,10 @@ Loader::Loader(Emitter &emitter, int sweep)
     if (!isPredictable(emitter.info, *load.access))
       continue;
     bool isAhead = plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor;
-    streams.push_back({&load, plan.usesRing(load) ? Route::Ring
-                              : isAhead           ? Route::Registers
-                                                  : Route::Direct});
-    hasRing |= plan.usesRing(load);
-    sharesRing |= plan.usesRing(load) && load.repeats > 1;
+    streams.push_back({&load, !isAhead              ? Route::Direct
+                              : plan.usesRing(load) ? Route::Ring
+                                                    : Route::Registers});
+    hasRing |= streams.back().route == Route::Ring;
   }
 }
 
@@ -78,46 +76,21 @@ CodeBuilder::Values Loader::fetchAhead(Stream &stream, const Index &trip) {
   return chunks;
 }
 
-/// This warp's number among those that repeat its load, or else among those that load other bytes.
-Index Loader::warpAmong(const Stream &stream, bool repeating) {
-  Layout layout = stream.load->layout;
-  int64_t count = 1;
-  for (Digit &digit : layout.lanes)
-    digit.step = 0;
-  for (Digit &digit : layout.warps)
-    digit.step = contains(stream.load->access->loops, digit.loop) == repeating
-                     ? 0
-                     : std::exchange(count, count * digit.size);
-  return emitter.placement.weighDigits(layout, [](const Digit &digit) { return digit.step; });
-}
-
-/// A thread reads back what it copied itself, with no barrier, unless warps repeat the load. Those
-/// share the slots, and each copies some of them.
-Value Loader::ringSlot(const Stream &stream, const Index &trip, int64_t chunk) {
-  const LoadPlan &load = *stream.load;
-  Index thread = emitter.placement.thread;
-  if (int64_t lanes = emitter.target.warpSize; load.repeats > 1)
-    thread = warpAmong(stream, /*repeating=*/false) * lanes + code.indices.mod(thread, lanes);
-  Index stage = code.indices.mod(trip, plan.ringStages(load));
-  Index slot = (stage * load.chunks + chunk) * (plan.threads / load.repeats) + thread;
+/// Each thread reads back only what it copied itself, so the ring needs no barrier.
+Value Loader::ringSlot(const Stream &stream, const Index &stage, int64_t chunk) {
+  Index slot = (stage * stream.load->chunks + chunk) * plan.threads + emitter.placement.thread;
   return code.address(stream.ring, slot * kWidestAccessBytes, 1);
 }
 
-void Loader::copyTile(const Stream &stream, const Index &trip) {
+void Loader::copyTile(const Stream &stream, const Index &trip, const Index &stage) {
   ifTripExists(trip, [&](const Index &known) {
-    CodeBuilder::Values addresses;
+    int64_t chunk = 0;
     emitter.evaluator.readChunks(
         *stream.load, sitesOf(stream, known), [&](Type type, Value address) {
-          if (bytesOf(type) == kWidestAccessBytes && std::ssize(addresses) < stream.load->chunks)
-            addresses.push_back(address);
+          if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
+            CopyAsyncOp::create(code, address, ringSlot(stream, stage, chunk++));
           return address;
         });
-    int64_t repeats = stream.load->repeats;
-    for (int64_t turn = 0; turn < repeats; ++turn)
-      code.ifThen(code.compare(eq, warpAmong(stream, /*repeating=*/true), turn), [&] {
-        for (int64_t chunk = turn; chunk < std::ssize(addresses); chunk += repeats)
-          CopyAsyncOp::create(code, addresses[chunk], ringSlot(stream, trip, chunk));
-      });
   });
 }
 
@@ -127,23 +100,22 @@ void Loader::startStreams(bool onlyConstant) {
     return !stream.isStarted &&
            (!onlyConstant || (isConstantBuffer(access.buffer) && !access.isGathered));
   };
-  // Streams that start later commit groups of their own. Waiting for their first tile then also
-  // waits for all of the earlier ones, which have had the longer time.
-  SmallVector<Stream *> due;
-  for (Stream &stream : streams) {
-    if (stream.route != Route::Ring || !isDue(stream))
-      continue;
-    stream.isStarted = true;
-    stream.ring = code.allocateShared(plan.ringBytes(*stream.load));
-    due.push_back(&stream);
-  }
-  if (!due.empty())
-    code.loop(0, plan.schedule.pipeline, {}, [&](const Index &trip, ValueRange) {
-      for (const Stream *stream : due)
-        copyTile(*stream, trip);
+  // A tile's copies are one group, so all streams of the ring start together.
+  auto ring =
+      llvm::make_filter_range(streams, [](const Stream &s) { return s.route == Route::Ring; });
+  if (hasRing && llvm::all_of(ring, isDue)) {
+    for (Stream &stream : ring) {
+      stream.isStarted = true;
+      stream.ring = code.allocateShared(plan.schedule.pipeline * stream.load->chunks *
+                                        plan.threads * kWidestAccessBytes);
+    }
+    code.loop(0, plan.schedule.pipeline, {}, [&](const Index &stage, ValueRange) {
+      for (const Stream &stream : ring)
+        copyTile(stream, stage, stage);
       CommitCopiesOp::create(code);
       return CodeBuilder::Values();
     });
+  }
   for (Stream &stream : streams) {
     if (!isDue(stream) || stream.route == Route::Ring ||
         (stream.route == Route::Direct && plan.hasLoop))
@@ -221,23 +193,18 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
   CodeBuilder::Values next;
   if (!carried.empty()) {
     const Index &trips = emitter.placement.trips;
-    auto branch = scf::IfOp::create(code, carried.getTypes(), code.compare(ult, trip + 1, trips),
-                                    /*withElseRegion=*/true);
-    code.inBlock(branch.thenBlock(), [&] {
+    next = code.computeIf(code.compare(ult, trip + 1, trips), CodeBuilder::Values(carried), [&] {
       Index following = code.opaque(trip + 1, trips);
+      CodeBuilder::Values chunks;
       for (Stream &stream : streams)
         if (stream.route == Route::Registers)
-          llvm::append_range(next, fetchAhead(stream, following));
-      scf::YieldOp::create(code, next);
+          llvm::append_range(chunks, fetchAhead(stream, following));
+      return chunks;
     });
-    code.inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(code, carried); });
-    next = branch.getResults();
   }
 
   if (hasRing)
     AwaitCopiesOp::create(code, plan.schedule.pipeline - 1);
-  if (sharesRing)
-    gpu::BarrierOp::create(code);
   for (const Stream &stream : streams) {
     if (stream.route != Route::Ring)
       continue;
@@ -246,7 +213,7 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
     SmallVector<Piece> pieces =
         emitter.evaluator.readChunks(*stream.load, sites, [&](Type type, Value address) {
           if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
-            address = ringSlot(stream, trip, chunk++);
+            address = ringSlot(stream, code.indices.mod(trip, plan.schedule.pipeline), chunk++);
           return code.load(type, address, bytesOf(type));
         });
     emitter.evaluator.setPieces(*stream.load->access, sites, pieces);
@@ -259,7 +226,8 @@ void Loader::endTrip(const Index &trip) {
     return;
   for (const Stream &stream : streams)
     if (stream.route == Route::Ring)
-      copyTile(stream, trip + plan.schedule.pipeline);
+      copyTile(stream, trip + plan.schedule.pipeline,
+               code.indices.mod(trip, plan.schedule.pipeline));
   CommitCopiesOp::create(code);
 }
 

@@ -23,17 +23,25 @@ Value isFirstThread(Emitter &emitter) {
   return emitter.code.compare(eq, emitter.placement.thread, 0);
 }
 
-Value arrive(Emitter &emitter, Value counters, const Index &counter, const Index &count,
-             bool isRelaxed) {
-  CodeBuilder &code = emitter.code;
-  return code.wordIf(isFirstThread(emitter), [&] {
-    Value address = code.address(counters, counter, 4);
-    return ArriveOp::create(code, code.getI32Type(), address,
-                            code.resize(code.emit(count), code.getI32Type()), isRelaxed);
-  });
+} // namespace
+
+Value allocateScratch(Emitter &emitter, const Index &words, bool isZeroed) {
+  return allocateWords(emitter, countTiles(emitter.info, emitter.plan) * words, isZeroed);
 }
 
-/// Gives every thread the word of thread 0.
+Value counterOfTile(Emitter &emitter) {
+  return emitter.code.address(allocateScratch(emitter, 1, /*isZeroed=*/true),
+                              emitter.placement.tileNumber, 4);
+}
+
+Value arrive(Emitter &emitter, Value counter, const Index &count, bool isRelaxed) {
+  CodeBuilder &code = emitter.code;
+  return code.computeIf(isFirstThread(emitter), {code.word(0)}, [&]() -> CodeBuilder::Values {
+    return {ArriveOp::create(code, code.getI32Type(), counter,
+                             code.resize(code.emit(count), code.getI32Type()), isRelaxed)};
+  })[0];
+}
+
 Value broadcast(Emitter &emitter, Value word) {
   CodeBuilder &code = emitter.code;
   Value cell = code.allocateShared(4);
@@ -42,26 +50,15 @@ Value broadcast(Emitter &emitter, Value word) {
   return code.load(word.getType(), cell, 4);
 }
 
-} // namespace
-
-Value allocateScratch(Emitter &emitter, const Index &words, bool isZeroed) {
-  return allocateWords(emitter, countTiles(emitter.info, emitter.plan) * words, isZeroed);
-}
-
-Value arriveAtTile(Emitter &emitter, bool isRelaxed) {
-  return arrive(emitter, allocateScratch(emitter, 1, /*isZeroed=*/true),
-                emitter.placement.tileNumber, emitter.placement.groups, isRelaxed);
-}
-
-Value isLastArrival(Emitter &emitter, Value arrival) {
-  CodeBuilder &code = emitter.code;
-  Index earlier = code.variable(broadcast(emitter, arrival));
-  return code.compare(eq, earlier, emitter.placement.groups - 1);
+Value loadAtomically(Emitter &emitter, Type type, Value address, bool acquires) {
+  return LLVM::LoadOp::create(
+      emitter.code, type, address, type.getIntOrFloatBitWidth() / 8, false, false, false, false,
+      acquires ? AtomicOrdering::acquire : AtomicOrdering::monotonic, emitter.target.deviceScope());
 }
 
 Value takeTicket(Emitter &emitter) {
   Index workgroups = countTiles(emitter.info, emitter.plan) * emitter.placement.groups;
-  return broadcast(emitter, arrive(emitter, allocateWords(emitter, 1, /*isZeroed=*/true), 0,
+  return broadcast(emitter, arrive(emitter, allocateWords(emitter, 1, /*isZeroed=*/true),
                                    workgroups, /*isRelaxed=*/true));
 }
 
@@ -92,13 +89,9 @@ void TaggedWords::clear(Value address) {
 }
 
 TaggedWords::Values TaggedWords::look(ValueRange addresses) {
-  CodeBuilder &code = emitter->code;
   Values seen;
   for (Value address : addresses)
-    seen.push_back(
-        LLVM::LoadOp::create(code, code.getI64Type(), address, 8, false, false, false, false,
-                             isOrdered ? AtomicOrdering::acquire : AtomicOrdering::monotonic,
-                             emitter->target.deviceScope()));
+    seen.push_back(loadAtomically(*emitter, emitter->code.getI64Type(), address, isOrdered));
   return seen;
 }
 

@@ -9,11 +9,15 @@ namespace warpfold {
 /// zero and must leave it so.
 mlir::Value allocateScratch(Emitter &emitter, const Index &words, bool isZeroed);
 
-/// Counts this workgroup among those that share its tile. Only thread 0 gets the answer, and waits
-/// for it no sooner than in `isLastArrival`.
-mlir::Value arriveAtTile(Emitter &emitter, bool isRelaxed);
-/// Tells every thread, by way of a barrier.
-mlir::Value isLastArrival(Emitter &emitter, mlir::Value arrival);
+/// A counter for the workgroups that share this tile.
+mlir::Value counterOfTile(Emitter &emitter);
+/// Counts this workgroup as one of `count`, after the last of which the counter is zero again. Only
+/// thread 0 learns how many came before.
+mlir::Value arrive(Emitter &emitter, mlir::Value counter, const Index &count, bool isRelaxed);
+/// Gives every thread the word of thread 0, by way of a barrier.
+mlir::Value broadcast(Emitter &emitter, mlir::Value word);
+
+mlir::Value loadAtomically(Emitter &emitter, mlir::Type type, mlir::Value address, bool acquires);
 
 /// Numbers the workgroups in the order that they start. One that waits only for lower numbers then
 /// waits only for workgroups that are running, however the hardware schedules them.

@@ -12,6 +12,8 @@ constexpr double kCycleNs = 0.57, kLaunchNs = 700, kMemoryLatencyNs = 750, kCach
 /// What one multiprocessor can draw from L2.
 constexpr double kMultiprocessorBytesPerNs = 60;
 constexpr double kLineBytes = 128;
+/// For each tile of a look-back: its turn at the counters, and its wait while the memory is busy.
+constexpr double kTicketNs = 1.7, kStragglerNs = 4000;
 /// To start one workgroup.
 constexpr double kDispatchNs = 60;
 /// A guess, for chips with no measurements: a dominant load that is not streamed evicts the
@@ -73,12 +75,12 @@ int64_t estimateHeld(KernelInfo &info, const Distribution &plan, int64_t loaded)
   if (isa_and_nonnull<PartitionOp>(info.counting))
     return loaded + 7 * points / 4;
   if (info.counting)
-    return std::max(loaded, points) + points / 4 + runs + 8;
+    return std::max(loaded, points) + points / 4 + runs / 2 + 4;
   int64_t words = 0;
   for (PrefixOp prefix : info.prefixes)
     words += countWords(prefix.getResultTypes());
   return (plan.hasLoop ? loaded : 0) +
-         (points + runs / 2 + 3 * countOf(plan.partial.registers)) * words + 8;
+         (points + runs / 2 + 3 * countOf(plan.partial.registers)) * words + 4;
 }
 
 int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
@@ -87,10 +89,7 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
     int64_t words = load.chunks * llvm::divideCeil(load.chunkBytes, 4);
     bool isDoubled =
         plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor && !plan.usesRing(load);
-    loaded += isDoubled ? 2 * words
-              : load.isMajor && !(plan.usesRing(load) && load.repeats > 1)
-                  ? words
-                  : std::min<int64_t>(words, 32);
+    loaded += isDoubled ? 2 * words : load.isMajor ? words : std::min<int64_t>(words, 32);
   }
   if (info.numSweeps > 1 && !plan.hasLoop)
     loaded = std::max(loaded, countOf(plan.layout.registers));
@@ -171,7 +170,7 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
   double count = plan.hasLoop ? 8 : 0;
   for (const LoadPlan &load : plan.loads[sweep])
     if (!isHeld(plan, sweep, load))
-      count += real(load.chunks) * (plan.usesRing(load) ? 1 + 3 / real(load.repeats) : 2);
+      count += real(load.chunks) * (plan.usesRing(load) ? 4 : 2);
   for (const Access *store : info.storesIn(sweep, /*swept=*/true))
     count += 2 * real(countOf(plan.layout.registers)) /
              real(info.widthOf(*store, plan.layout.vectors(info.numLoops())));
@@ -210,7 +209,7 @@ struct CostModel::Demand {
   /// Of the dominant load: bytes in one thread's instruction, in a row in a warp's, and in a row in
   /// the tile.
   double chunkBytes = kWidestAccessBytes, runBytes = kLineBytes, tileRunBytes = kLineBytes;
-  bool isStreamed = false, sharesRing = false;
+  bool isStreamed = false;
 };
 
 void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) {
@@ -237,15 +236,12 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
            bytes = issued / repeats;
     double lines = real(load.chunks * load.chunkBytes) * threads / kLineBytes;
     double passes = std::max(issued / std::clamp(load.runBytes, 4.0, kLineBytes), lines);
-    demand.wavefronts += trips * (!plan.usesRing(load) ? passes
-                                  : load.repeats > 1   ? passes / repeats + lines
-                                                       : 2 * passes);
-    demand.sharesRing |= plan.usesRing(load) && load.repeats > 1;
+    demand.wavefronts += trips * passes * (plan.usesRing(load) ? 2 : 1);
     (load.isMajor ? demand.allBytes : demand.allMinorBytes) += trips * bytes;
     if (sweep > 0 && (!load.isMajor || isLoadedBefore(plan, sweep, load)))
       continue;
     (load.isMajor ? demand.majorBytes : demand.minorBytes) += bytes;
-    demand.minorChunks += load.isMajor || plan.usesRing(load) ? 0 : real(load.chunks);
+    demand.minorChunks += load.isMajor ? 0 : real(load.chunks);
     if (load.isMajor && isConstantBuffer(access.buffer) && overlaps &&
         (sweep == 0 || (!plan.hasLoop && plan.schedule.pipeline > 0)))
       demand.earlyBytes +=
@@ -260,11 +256,14 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
 void CostModel::countExchanges(const Distribution &plan, Demand &demand) {
   constexpr double kStepNs[] = {20, 60, 250, 600, 1200};
   if (info.keepsOrder()) {
-    // A look-back costs a ticket and two steps through global memory, for each row of a warp.
-    double rows = std::ceil(real(plan.rows() * target.warpSize) / real(plan.threads));
-    demand.exchangeNs += 150 * real(plan.trips) + (plan.looksBack              ? 1000 + 700 * rows
-                                                   : plan.schedule.cluster > 1 ? kStepNs[2]
-                                                                               : 0);
+    // A look-back costs a ticket and two steps through global memory, for each row of a warp. A
+    // cluster takes longer to start, the more warps it has.
+    double warps = real(plan.threads / target.warpSize),
+           rows = std::ceil(real(plan.rows()) / warps);
+    demand.exchangeNs += 150 * real(plan.trips);
+    demand.exchangeNs += plan.looksBack              ? 1000 + 700 * rows
+                         : plan.schedule.cluster > 1 ? 50 * warps
+                                                     : 0;
   }
   if (info.reduces.empty() && info.keepsOrder())
     return;
@@ -314,8 +313,12 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double ahead = plan.hasLoop && schedule.pipeline > 0 ? real(schedule.pipeline) + 0.3 : 1;
   double rereads = plan.hasLoop && isReadAgain ? real(info.numSweeps) : 1;
   double lifeNs = rereads * std::max(1.0, trips / ahead) * kMemoryLatencyNs + demand.exchangeNs +
-                  (demand.minorChunks > 0 ? trips * kCacheLatencyNs / 4 : 0) +
-                  2 * instructions * kCycleNs;
+                  (demand.minorBytes > 0 ? trips * kCacheLatencyNs / 4 : 0) +
+                  (info.keepsOrder() ? 1 : 2) * instructions * kCycleNs;
+  // While the memory is busy, a look-back waits for the slowest load of all the tiles before it.
+  if (plan.looksBack)
+    lifeNs +=
+        kStragglerNs * std::min(1.0, (share / running - 1) / 2) * (schedule.prefetch > 0 ? 1 : 1.2);
   double earlyNs = demand.earlyBytes * firstWave / target.memoryBytesPerNs;
   double prefetchNs = std::max(0.0, demand.majorBytes * std::min(real(schedule.prefetch), trips) *
                                             firstWave / target.memoryBytesPerNs -
@@ -342,6 +345,8 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double ns =
       (gapNs + smoothMax({memoryNs, issueNs, cacheNs, portNs, latencyNs, share * kDispatchNs}));
 
+  ns += plan.looksBack ? workgroups * kTicketNs : 0;
+
   std::pair<double, StringRef> bounds[] = {{memoryNs, "memory bandwidth"},
                                            {issueNs, "instruction issue"},
                                            {cacheNs, "the first cache"},
@@ -351,7 +356,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   auto ratio = [&](double part) { return part / ns; };
   auto flag = [](bool value) { return value ? 1.0 : 0.0; };
   std::vector<double> terms = {
-      log(ns),
+      log(ns * std::pow(spill, 4)),
       log(floorNs + 100),
       ratio(floorNs),
       ratio(issueNs),
@@ -392,7 +397,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
       flag(plan.hasLoop),
       log(real(schedule.cluster)),
-      log(real(plan.groups / schedule.cluster)),
+      log(real(std::max<int64_t>(schedule.split, 1))),
       flag(plan.unit),
       real(info.numSweeps),
       log(filled),
@@ -405,18 +410,13 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       log(real(plan.layout.tileSize(info.reductionLoop) /
                countAlong(plan.layout.registers, info.reductionLoop))),
       log(spill),
-      flag(demand.sharesRing),
-      flag(info.keepsOrder()),
-      flag(plan.looksBack),
-      flag(info.counting),
-      flag(info.fixedTile() > 0),
       log(1 + demand.instructions / trips / 100),
       std::min(1.0, real(countOf(plan.resultLayout().registers)) / 16)};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
-  if (target.isFitted)
+  if (target.isFitted && !info.keepsOrder())
     ns *= std::exp(predictCorrection(terms));
-  else if (!demand.isStreamed)
+  else if (!demand.isStreamed && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
   return {ns, terms, llvm::max_element(bounds)->second};
 }

@@ -198,12 +198,11 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   LoadPlan load{&access, layout, info.widthOf(access, vectors) * access.elementBytes};
   auto bytes = static_cast<double>(access.elementBytes);
   double threadBytes = bytes, warpRun = bytes, threadRun = bytes;
-  bool isShared = false;
-  load.repeats = 1;
+  bool isShared = false, isRepeated = false;
   for (int loop : plan.order) {
     if (!contains(access.loops, loop)) {
       isShared |= info.estimateExtent(loop) > plan.tile[loop];
-      load.repeats *= schedule.loops[loop].warps;
+      isRepeated |= schedule.loops[loop].warps > 1;
       continue;
     }
     double stride = access.strides[loop], density = stride > 0 ? std::min(stride, 1.0) : 1;
@@ -222,7 +221,7 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   load.chunks = static_cast<int64_t>(std::ceil(threadBytes / chunkBytes));
   load.runBytes = threadRun <= chunkBytes ? warpRun : chunkBytes;
   load.isMajor = !isShared || &access == dominant;
-  load.isStreamed = !isShared && load.repeats == 1 && load.runBytes >= 32 && load.chunkBytes >= 8 &&
+  load.isStreamed = !isShared && !isRepeated && load.runBytes >= 32 && load.chunkBytes >= 8 &&
                     !(plan.hasLoop && info.numSweeps > 1);
   // Neighbours read the same wide chunks, and LLVM merges such loads if they are plain.
   if (access.leader && load.chunkBytes > access.elementBytes) {
@@ -306,7 +305,7 @@ llvm::Error Planner::checkResources() {
     }
     for (const LoadPlan &load : plan.loads[sweep])
       if (plan.usesRing(load))
-        plan.sharedBytes += plan.ringBytes(load);
+        plan.sharedBytes += schedule.pipeline * load.chunks * plan.threads * kWidestAccessBytes;
   }
   if (plan.sharedBytes > target.maxSharedBytes)
     return refuse("it needs {0} bytes of shared memory, but {1} has {2}", plan.sharedBytes,

@@ -20,7 +20,7 @@ bool hasPlainBody(KernelInfo &info) {
       return type.isF64() || (type.isInteger(64) && info.isSwept(op));
     });
   });
-  return ops <= kMaxOps && (!isWide || info.counting);
+  return ops <= kMaxOps && (!isWide || info.keepsOrder());
 }
 
 class Search {

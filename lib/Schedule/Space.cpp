@@ -106,7 +106,8 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
   ranges[Family] = unit ? 3 : 1;
   ranges[Narrowing] = kWidened + 1;
   ranges[DepthLanes] = sharesDepth ? llvm::Log2_64(target.warpSize) + 1 : 1;
-  ranges[DepthWarps] = sharesDepth ? 6 : 1;
+  // A scan that fills a multiprocessor leaves it idle while it waits for other workgroups.
+  ranges[DepthWarps] = !sharesDepth ? 1 : info.keepsOrder() ? 5 : 6;
   ranges[OutputWarps] = 6;
   ranges[OutputUnroll] = isPerOutput ? 1 : 4;
   ranges[ReuseUnroll] = isPerOutput || reuseLoops.empty() ? 1 : 5;
@@ -247,7 +248,8 @@ bool Space::placeLanes(const Setting &setting, Schedule &schedule, Point &tile) 
   }
   for (int loop : llvm::concat<int>(outputLoops, reuseLoops))
     give(loop, std::min(free, powerAtLeast(roomAlong(loop, tile))));
-  return true;
+  return free == 1 || !info.keepsOrder() || fixed[DepthLanes] >= 0 ||
+         roomAlong(depthLoop, tile) == 1;
 }
 
 bool Space::placeOutputs(const Setting &setting, Schedule &schedule, Point &tile) {

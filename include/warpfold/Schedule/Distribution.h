@@ -43,8 +43,6 @@ struct LoadPlan {
   int64_t chunks;
   /// No other workgroup reads these bytes, or they are the bulk of the traffic.
   bool isMajor;
-  /// How many warps of a workgroup read the same bytes.
-  int64_t repeats;
   /// Each byte is used by one instruction, so the first cache has nothing to offer.
   bool isStreamed;
   /// Bytes that lie side by side in one instruction of a warp.
@@ -94,14 +92,8 @@ struct Distribution {
   int64_t rows() const { return llvm::product_of(llvm::ArrayRef(tile).drop_back()); }
   const Layout &resultLayout() const { return exchanges.empty() ? partial : exchanges.back().to; }
   bool usesRing(const LoadPlan &load) const {
-    return hasLoop && schedule.pipeline > 1 && load.chunkBytes == kWidestAccessBytes &&
-           (load.isStreamed ||
-            (load.repeats > 1 && !load.access->leader && !load.access->isGathered));
-  }
-  /// Warps that share a ring free a stage only at the next trip's barrier, which takes one more.
-  int64_t ringStages(const LoadPlan &load) const { return schedule.pipeline + (load.repeats > 1); }
-  int64_t ringBytes(const LoadPlan &load) const {
-    return ringStages(load) * load.chunks * threads / load.repeats * kWidestAccessBytes;
+    return hasLoop && schedule.pipeline > 1 && load.isStreamed &&
+           load.chunkBytes == kWidestAccessBytes;
   }
 };
 

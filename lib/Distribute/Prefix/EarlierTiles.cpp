@@ -26,6 +26,12 @@ void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int
     code.loop(0, rounds, {}, step);
 }
 
+Value inAnyLane(Emitter &emitter, Value condition) {
+  CodeBuilder &code = emitter.code;
+  Value lanes = BallotOp::create(code, code.getIntegerType(emitter.target.warpSize), condition);
+  return code.make<arith::CmpIOp>(ne, lanes, code.integer(0, lanes.getType()));
+}
+
 /// Every workgroup sends its totals to all, and combines those of lower rank.
 Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combiner,
                         TotalFunction totalOf) {
@@ -89,7 +95,9 @@ private:
     return code.shuffle(values, gpu::ShuffleMode::IDX,
                         code.resize(code.emit(source), code.getI32Type()), radix);
   }
-  Value isAnyMissing(ValueRange seen, Value isNeeded);
+  Value isAnyMissing(ValueRange seen, Value isNeeded) {
+    return inAnyLane(emitter, code.both(isNeeded, states.isAnyMissing(seen)));
+  }
 
   Emitter &emitter;
   CodeBuilder &code;
@@ -98,12 +106,6 @@ private:
   Index rank, lane;
   TaggedWords states;
 };
-
-Value LookBack::isAnyMissing(ValueRange seen, Value isNeeded) {
-  Value lanes = BallotOp::create(code, code.getIntegerType(radix),
-                                 code.both(isNeeded, states.isAnyMissing(seen)));
-  return code.make<arith::CmpIOp>(ne, lanes, code.integer(0, lanes.getType()));
-}
 
 Values LookBack::run(const Index &row, const Values &total) {
   IndexAlgebra &algebra = code.indices;
@@ -124,25 +126,28 @@ Values LookBack::run(const Index &row, const Values &total) {
   publishIf(code.compare(ne, inBlock, radix - 1), total);
 
   // Near lanes read the earlier tiles of the block. Far lanes read the ends of the previous span
-  // and of the earlier blocks. A lane that needs nothing looks at this tile's own state.
+  // and of the earlier blocks. Many tiles read the same few words, so a lane looks only for what it
+  // lacks.
   Index farEnd = spanStart + lane * radix;
   Value needsNear = code.compare(ult, lane, inBlock), followsTiles = code.compare(ne, farEnd, 0);
   Value needsFar = code.both(code.compare(ule, lane, inSpan), followsTiles);
-  auto addressesIf = [&](Value isNeeded, const Index &tile) {
-    Value wanted = code.emit(tile), own = code.emit(rank);
-    return addressesOf(code.variable(code.make<arith::SelectOp>(isNeeded, wanted, own)), row);
+  Values near = addressesOf(rank - inBlock + lane, row), far = addressesOf(farEnd - 1, row);
+  auto lookFor = [&](const Values &addresses, Value isNeeded, ValueRange seen) {
+    return code.computeIf(code.both(isNeeded, states.isAnyMissing(seen)), Values(seen),
+                          [&] { return states.look(addresses); });
   };
-  Values near = addressesIf(needsNear, rank - inBlock + lane),
-         far = addressesIf(needsFar, farEnd - 1), both = near;
-  llvm::append_range(both, far);
+  auto lookForBoth = [&](ValueRange seen) {
+    Values both = lookFor(near, needsNear, seen.take_front(words));
+    llvm::append_range(both, lookFor(far, needsFar, seen.drop_front(words)));
+    return both;
+  };
   auto valuesOf = [&](ValueRange seen) {
     return code.fromWords(states.untag(seen), combiner.types());
   };
 
   Values seen = code.poll(
-      states.look(both),
-      [&](ValueRange own) { return isAnyMissing(own.take_front(words), needsNear); },
-      [&] { return states.look(both); });
+      lookForBoth(Values(2 * words, code.integer(0, code.getI64Type()))),
+      [&](ValueRange own) { return isAnyMissing(own.take_front(words), needsNear); }, lookForBoth);
   Values block = scanLanes(
       emitter, combiner, code.select(needsNear, valuesOf(ArrayRef(seen).take_front(words)), total),
       lane, radix);
@@ -151,7 +156,7 @@ Values LookBack::run(const Index &row, const Values &total) {
   seen = code.poll(
       Values(ArrayRef(seen).drop_front(words)),
       [&](ValueRange own) { return isAnyMissing(own, needsFar); },
-      [&] { return states.look(far); });
+      [&](ValueRange own) { return lookFor(far, needsFar, own); });
   Values span = scanLanes(emitter, combiner,
                           code.select(followsTiles, valuesOf(seen), combiner.init), lane, radix);
   Values beforeBlock = fromLane(span, inSpan);
@@ -163,15 +168,32 @@ Values LookBack::run(const Index &row, const Values &total) {
                      combiner.combine(beforeBlock, inThisBlock));
 }
 
+/// The last tile does it, since all the others have started by then. They need not wait for
+/// anything.
 void LookBack::clearWhenAllHaveRead() {
-  Value arrival = arriveAtTile(emitter, /*isRelaxed=*/true);
-  Index count = emitter.placement.groups * emitter.plan.rows() * words;
-  emitter.atEnd.emplace_back([&emitter = emitter, states = states, arrival, count]() mutable {
-    emitter.code.ifThen(isLastArrival(emitter, arrival), [&] {
-      forEachItem(emitter.code, count, emitter.placement.thread, emitter.plan.threads,
-                  [&](const Index &word) { states.clear(states.addressOf(word)); });
-    });
-  });
+  Placement &placement = emitter.placement;
+  Value counter = counterOfTile(emitter), isLast = code.compare(eq, rank, placement.groups - 1);
+  code.ifThen(code.compare(ne, rank, placement.groups - 1),
+              [&] { arrive(emitter, counter, placement.groups, /*isRelaxed=*/true); });
+  Index count = placement.groups * emitter.plan.rows() * words;
+  emitter.atEnd.emplace_back(
+      [&emitter = emitter, states = states, counter, isLast, count]() mutable {
+        CodeBuilder &code = emitter.code;
+        const Index &groups = emitter.placement.groups;
+        code.ifThen(isLast, [&] {
+          auto look = [&](ValueRange) {
+            return Values{loadAtomically(emitter, code.getI32Type(), counter, /*acquires=*/false)};
+          };
+          auto isMissing = [&](ValueRange seen) {
+            return inAnyLane(emitter, code.compare(ne, code.variable(seen[0]), groups - 1));
+          };
+          code.poll(look({}), isMissing, look);
+          gpu::BarrierOp::create(code);
+          arrive(emitter, counter, groups, /*isRelaxed=*/true);
+          forEachItem(code, count, emitter.placement.thread, emitter.plan.threads,
+                      [&](const Index &word) { states.clear(states.addressOf(word)); });
+        });
+      });
 }
 
 } // namespace
