@@ -196,6 +196,15 @@ void readLane(Call &call) {
   call.give(values[call.take<uint32_t>() % call.thread.cluster->grid.warpSize]);
 }
 
+void readWideLane(Call &call) {
+  auto &[low, high] = call.thread.nextTray().words;
+  low[call.thread.lane] = call.take<uint32_t>();
+  high[call.thread.lane] = call.take<uint32_t>();
+  call.pause(Stop::Exchange);
+  uint32_t source = call.take<uint32_t>() % call.thread.cluster->grid.warpSize;
+  call.give(std::array{low[source], high[source]});
+}
+
 /// Each lane reads the opposite row, at the place that its nibble of the selectors names.
 void permlaneX16(Call &call) {
   call.take<uint32_t>();
@@ -355,6 +364,8 @@ InstructionTable makeTable() {
     table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint32_t>>;
   for (const char *type : {"i16", "f16", "bf16"})
     table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint16_t>>;
+  for (const char *type : {"i64", "f64", "v2i32", "v2f32", "v4i16", "v4f16", "v4bf16"})
+    table[concat("llvm.amdgcn.readlane.", type)] = instruction<readWideLane>;
   addMatrixInstructions(table);
   return table;
 }
