@@ -3,26 +3,34 @@
     warpfold-bench --tune --family=matvec/fit --tune-log=log.jsonl
     python3 bench/fit_cost_model.py log.jsonl
 
-The terms are computed afresh by the present build, so old logs outlive changes to the model.
+The fit goes on from the present weights, so what earlier logs taught them is kept. The terms are
+computed afresh by the present build, so old logs outlive changes to the model.
 Cases of the `report` sets are never fitted: they judge the result. Needs PyTorch.
 """
 
 import argparse
-import itertools
+import ast
 import json
+import lzma
 import math
+import re
 import subprocess
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
 
 ROOT = Path(__file__).resolve().parent.parent
-NETWORKS, WIDTHS, BATCH = 4, (48, 24), 192
+WEIGHTS = ROOT / "lib/Schedule/CorrectionWeights.inc"
+BATCH = 192
 # Only the schedules near the best need ranking well; slow ones need only look slow.
 NEAR_BEST = 0.15
+# After this many measurements, the best of them is about as fast as any schedule.
+WELL_SEARCHED = 15
 
 Key = tuple[str, int]
 # For all networks at once: a row of weights for each input, and then a row of biases.
@@ -36,43 +44,81 @@ class Kernel:
     group: str
     ns: dict[str, float] = field(default_factory=dict)
     terms: dict[str, list[float]] = field(default_factory=dict)
+    default: str = ""
+    # The terms of the schedules that are predicted to be near the best, and were not measured.
+    unmeasured: list[list[float]] = field(default_factory=list)
+
+
+@dataclass
+class Model:
+    """The networks, on raw terms, and the range of each term that they have seen."""
+
+    layers: Layers
+    least: torch.Tensor
+    most: torch.Tensor
 
 
 def read_logs(paths: list[Path]) -> dict[Key, Kernel]:
     """A later log overrides an earlier one, and a final round a quick one."""
     kernels: dict[Key, Kernel] = {}
     for path in paths:
-        for line in path.read_text().splitlines():
+        data = path.read_bytes()
+        for line in (lzma.decompress(data) if path.suffix == ".xz" else data).splitlines():
             record = json.loads(line)
             if "measured_ns" in record:
                 key = record["case"], record["kernel"]
                 kernel = kernels.setdefault(key, Kernel(record["group"]))
                 kernel.ns[record["schedule"]] = record["measured_ns"]
-    # The time of a program of several kernels is not that of any one of them.
-    several = {case for case, number in kernels if number > 0}
-    return {key: kernel for key, kernel in kernels.items() if key[0] not in several}
+                if record["default"]:
+                    kernel.default = record["schedule"]
+    return kernels
+
+
+def candidates(bench: Path, source: str, schedules: Iterable[str] = ()) -> list[dict[str, Any]]:
+    """What the build predicts for these schedules, or else for all that its search visits."""
+    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
+        Path(file.name).write_text(source)
+        flags = [f"--schedule={schedule}" for schedule in schedules]
+        command = [str(bench), file.name, "--strategy=auto", "--print=candidates", *flags]
+        return [json.loads(line) for line in subprocess.check_output(command).splitlines()]
+
+
+def add_case_terms(kernels: dict[int, Kernel], source: str, bench: Path) -> None:
+    measured = {schedule for kernel in kernels.values() for schedule in kernel.ns}
+    for record in candidates(bench, source, measured):
+        kernel = kernels.get(record["kernel"], Kernel(""))
+        if record["schedule"] in kernel.ns:
+            kernel.terms[record["schedule"]] = record["cost_terms"]
+        # The time of a program of several kernels is not that of any one of them. The others are
+        # taken to account for all but the predicted time of this one's default.
+        if max(kernels) > 0 and record["schedule"] == kernel.default:
+            own = record["predicted_ns"]
+            others = kernel.ns[kernel.default] - own
+            kernel.ns = {schedule: max(ns - others, own / 2) for schedule, ns in kernel.ns.items()}
+    if any(is_fitted(own) and len(own.terms) >= WELL_SEARCHED for own in kernels.values()):
+        for record in candidates(bench, source):
+            kernel = kernels.get(record["kernel"], Kernel(""))
+            is_rival = record["predicted_ns"] < (1 + NEAR_BEST) * min(kernel.ns.values(), default=0)
+            if is_rival and record["schedule"] not in kernel.ns:
+                kernel.unmeasured.append(record["cost_terms"])
 
 
 def add_terms(kernels: dict[Key, Kernel], bench: Path) -> None:
-    """Asks the build for the terms of each measured schedule."""
+    """Asks the build for the terms of each measured schedule, and of its rivals."""
     sources: dict[str, str] = {}
     for family in {kernel.group.split("/")[0] for kernel in kernels.values()}:
         printed = subprocess.check_output([bench, f"--family={family}", "--print=mlir"], text=True)
         for source in printed.split("// -----"):
             sources[source.split()[1]] = source
-    cases: dict[str, set[str]] = defaultdict(set)
-    for (case, _), kernel in kernels.items():
-        cases[case] |= kernel.ns.keys()
-    with tempfile.NamedTemporaryFile("w", suffix=".mlir") as file:
-        for case in cases.keys() & sources.keys():
-            Path(file.name).write_text(sources[case])
-            flags = [f"--schedule={schedule}" for schedule in cases[case]]
-            command = [str(bench), file.name, "--strategy=auto", "--print=candidates", *flags]
-            for line in subprocess.check_output(command, text=True).splitlines():
-                record = json.loads(line)
-                kernel = kernels.get((case, record["kernel"]), Kernel(""))
-                if record["schedule"] in kernel.ns:
-                    kernel.terms[record["schedule"]] = record["cost_terms"]
+    cases: dict[str, dict[int, Kernel]] = defaultdict(dict)
+    for (case, number), kernel in kernels.items():
+        cases[case][number] = kernel
+    for case in cases.keys() & sources.keys():
+        add_case_terms(cases[case], sources[case], bench)
+
+
+def is_fitted(kernel: Kernel) -> bool:
+    return "/report" not in kernel.group
 
 
 def tensors(kernel: Kernel) -> tuple[torch.Tensor, torch.Tensor]:
@@ -89,8 +135,31 @@ def run(layers: Layers, values: torch.Tensor) -> torch.Tensor:
     return values
 
 
-def fit(kernels: list[Kernel], steps: int) -> tuple[Layers, torch.Tensor]:
-    """The networks, on raw terms, and all the terms that they have seen."""
+def read_weights(count: int) -> Model:
+    """The present model. It ignores, so far, any of the `count` terms that are new."""
+    least, most, networks = (
+        ast.literal_eval(array.translate(str.maketrans("{}", "[]")))
+        for array in re.findall(r"= (\{[^;]*);", WEIGHTS.read_text())
+    )
+    layers = [torch.tensor(layer) for layer in zip(*networks, strict=True)]
+    new = count - len(least)
+    zeros = torch.zeros(len(networks), new, layers[0].shape[2])
+    layers[0] = torch.cat([layers[0][:, :-1], zeros, layers[0][:, -1:]], 1)
+    return Model(layers, torch.tensor(least + [math.inf] * new), torch.tensor(most + [0.0] * new))
+
+
+def lower_bounds(kernels: list[Kernel]) -> tuple[torch.Tensor, torch.Tensor]:
+    """Terms of unmeasured schedules, and the logarithm of a time that each is unlikely to beat.
+
+    The search finds any schedule that the networks flatter, so they must not fall below these.
+    """
+    searched = [kernel for kernel in kernels if len(kernel.terms) >= WELL_SEARCHED]
+    terms = [terms for kernel in searched for terms in kernel.unmeasured]
+    bounds = [math.log(min(own.ns.values()) * 1.02) for own in searched for _ in own.unmeasured]
+    return torch.tensor(terms), torch.tensor(bounds)
+
+
+def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     torch.manual_seed(0)
     data = [tensors(kernel) for kernel in kernels]
     terms, times = (torch.cat(parts) for parts in zip(*data, strict=True))
@@ -99,31 +168,37 @@ def fit(kernels: list[Kernel], steps: int) -> tuple[Layers, torch.Tensor]:
     mean, spread = terms.mean(0), terms.std(0).clamp(min=0.05)
     inputs, wanted = (terms - mean) / spread, times - terms[:, 0]
 
-    layers = [
-        (torch.randn(NETWORKS, rows + 1, columns) / (2 * rows) ** 0.5).requires_grad_()
-        for rows, columns in itertools.pairwise((terms.shape[1], *WIDTHS, 1))
-    ]
+    model = read_weights(terms.shape[1])
+    least, most = model.least.minimum(terms.amin(0)), model.most.maximum(terms.amax(0))
+    unmeasured, bounds = lower_bounds(kernels)
+    bounded, bounds = (unmeasured.clamp(least, most) - mean) / spread, bounds - unmeasured[:, 0]
+    first = model.layers[0]
+    first[:, -1] += mean @ first[:, :-1]
+    first[:, :-1] *= spread[:, None]
+    layers = [layer.clone().requires_grad_() for layer in model.layers]
     optimizer = torch.optim.AdamW(layers, weight_decay=0.03, fused=True)
-    rate = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
-    drawn = torch.multinomial(chance, steps * NETWORKS * BATCH, replacement=True)
-    for batch in drawn.view(steps, NETWORKS, BATCH):
-        guesses = run(layers, inputs[batch])
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps)
+    drawn = torch.multinomial(chance, steps * len(first) * BATCH, replacement=True)
+    for batch in drawn.view(steps, len(first), BATCH):
+        error = torch.nn.SmoothL1Loss(beta=0.02)(run(layers, inputs[batch]), wanted[batch])
+        others = torch.randint(len(bounds), batch.shape)
+        flattery = (bounds[others] - run(layers, bounded[others])).relu().mean()
         optimizer.zero_grad()
-        torch.autograd.backward(torch.nn.SmoothL1Loss(beta=0.02)(guesses, wanted[batch]))
+        torch.autograd.backward(error + 2 * flattery)
         optimizer.step()
-        rate.step()
+        rates.step()
     layers = [layer.detach() for layer in layers]
     layers[0][:, :-1] /= spread[:, None]
     layers[0][:, -1] -= mean @ layers[0][:, :-1]
-    return layers, terms
+    return Model(layers, least, most)
 
 
-def report(layers: Layers, kernels: dict[Key, Kernel]) -> None:
+def report(model: Model, kernels: dict[Key, Kernel]) -> None:
     """Prints how far the best-predicted of the measured schedules is from the best one."""
     losses: dict[str, list[tuple[float, str]]] = defaultdict(list)
     for (case, _), kernel in kernels.items():
         terms, times = tensors(kernel)
-        guesses = run(layers, terms)
+        guesses = run(model.layers, terms.clamp(model.least, model.most))
         picked = (guesses.mean(0) + guesses.std(0, correction=0) + terms[:, 0]).argmin()
         losses[kernel.group.split()[0]].append((float(times[picked] - times.min()), case))
     for group, found in sorted(losses.items()):
@@ -131,18 +206,21 @@ def report(layers: Layers, kernels: dict[Key, Kernel]) -> None:
         print(f"{group}: {math.expm1(mean):.1%} behind, at worst {math.expm1(worst):.1%} ({case})")
 
 
-def write(layers: Layers, terms: torch.Tensor, path: Path) -> None:
+def write_weights(model: Model) -> None:
     def braces(values: torch.Tensor) -> str:
         if values.dim() > 1:
             return "{" + ",\n".join(braces(row) for row in values) + "}"
         return "{" + ", ".join(f"{value:.5g}" for value in values.tolist()) + "}"
 
-    networks = [",\n".join(braces(layer) for layer in own) for own in zip(*layers, strict=True)]
-    path.write_text(
+    networks = [
+        ",\n".join(braces(layer) for layer in own) for own in zip(*model.layers, strict=True)
+    ]
+    widths = ", ".join(str(layer.shape[1] - 1) for layer in model.layers)
+    WEIGHTS.write_text(
         "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.\n"
-        f"constexpr float kLeast[] = {braces(terms.amin(0))};\n"
-        f"constexpr float kMost[] = {braces(terms.amax(0))};\n"
-        f"constexpr Network<{terms.shape[1]}, {WIDTHS[0]}, {WIDTHS[1]}> kNetworks[] = {{\n"
+        f"constexpr float kLeast[] = {braces(model.least)};\n"
+        f"constexpr float kMost[] = {braces(model.most)};\n"
+        f"constexpr Network<{widths}> kNetworks[] = {{\n"
         + "".join(f"{{{network}}},\n" for network in networks)
         + "};\n"
     )
@@ -152,17 +230,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", type=Path, nargs="+")
     parser.add_argument("--bench", type=Path, default=ROOT / "build/bin/warpfold-bench")
-    parser.add_argument("--steps", type=int, default=50000)
+    parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--rate", type=float, default=1e-3, help="the peak learning rate")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
 
     kernels = read_logs(arguments.logs)
     add_terms(kernels, arguments.bench)
     kernels = {key: kernel for key, kernel in kernels.items() if kernel.terms}
-    fitted = [kernel for kernel in kernels.values() if "/report" not in kernel.group]
-    layers, terms = fit(fitted, arguments.steps)
-    report(layers, kernels)
-    write(layers, terms, ROOT / "lib/Schedule/CorrectionWeights.inc")
+    fitted = [kernel for kernel in kernels.values() if is_fitted(kernel)]
+    model = fit(fitted, arguments.steps, arguments.rate)
+    report(model, kernels)
+    write_weights(model)
 
 
 if __name__ == "__main__":
