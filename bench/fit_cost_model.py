@@ -85,16 +85,20 @@ def candidates(bench: Path, source: str, schedules: Iterable[str] = ()) -> list[
 
 def add_case_terms(kernels: dict[int, Kernel], source: str, bench: Path) -> None:
     measured = {schedule for kernel in kernels.values() for schedule in kernel.ns}
+    predicted: dict[int, float] = {}
     for record in candidates(bench, source, measured):
         kernel = kernels.get(record["kernel"], Kernel(""))
         if record["schedule"] in kernel.ns:
             kernel.terms[record["schedule"]] = record["cost_terms"]
-        # The time of a program of several kernels is not that of any one of them. The others are
-        # taken to account for all but the predicted time of this one's default.
-        if max(kernels) > 0 and record["schedule"] == kernel.default:
-            own = record["predicted_ns"]
-            others = kernel.ns[kernel.default] - own
-            kernel.ns = {schedule: max(ns - others, own / 2) for schedule, ns in kernel.ns.items()}
+        if record["schedule"] == kernel.default:
+            predicted[record["kernel"]] = math.exp(record["cost_terms"][0])
+    # Only the whole program was timed. Its time with the defaults is shared out among its kernels
+    # as their uncorrected predictions are, which no fit changes.
+    total = max(kernel.ns.get(kernel.default, 0) for kernel in kernels.values())
+    for number, share in predicted.items():
+        kernel, own = kernels[number], total * share / sum(predicted.values())
+        others = kernel.ns[kernel.default] - own
+        kernel.ns = {schedule: max(ns - others, own / 2) for schedule, ns in kernel.ns.items()}
     if any(is_fitted(own) and len(own.terms) >= WELL_SEARCHED for own in kernels.values()):
         for record in candidates(bench, source):
             kernel = kernels.get(record["kernel"], Kernel(""))
@@ -155,7 +159,7 @@ def lower_bounds(kernels: list[Kernel]) -> tuple[torch.Tensor, torch.Tensor]:
     """
     searched = [kernel for kernel in kernels if len(kernel.terms) >= WELL_SEARCHED]
     terms = [terms for kernel in searched for terms in kernel.unmeasured]
-    bounds = [math.log(min(own.ns.values()) * 1.02) for own in searched for _ in own.unmeasured]
+    bounds = [math.log(min(own.ns.values()) * 1.05) for own in searched for _ in own.unmeasured]
     return torch.tensor(terms), torch.tensor(bounds)
 
 
