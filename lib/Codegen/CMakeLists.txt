@@ -1,5 +1,5 @@
 target_sources(Warpfold PRIVATE Codegen.cpp Cubin.cpp DotProducts.cpp Hsaco.cpp MathLibrary.cpp
-               Optimize.cpp)
+               NarrowStores.cpp Optimize.cpp)
 target_link_libraries(Warpfold PRIVATE MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
                       MLIRROCDLToLLVMIRTranslation)
 

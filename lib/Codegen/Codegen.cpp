@@ -90,6 +90,8 @@ llvm::Expected<GeneratedCode> compile(llvm::Module &module, const Target &target
   result.code.assembly = emitAssembly(module, *machine);
   if (!errors.empty())
     return llvm::createStringError(errors);
+  if (isNvidia)
+    result.code.assembly = protectNarrowStores(result.code.assembly);
   llvm::Expected<Binary> binary = isNvidia ? assembleCubin(result.code.assembly, target)
                                            : assembleHsaco(result.code.assembly, *machine);
   if (!binary)

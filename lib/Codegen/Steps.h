@@ -24,6 +24,9 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine, const Target &
 /// Makes one instruction of the chained multiply-adds of the f16 or i8 of two registers.
 void formDotProducts(llvm::Function &function, const Target &target);
 
+/// Rewrites the stores that the assembler would get wrong.
+std::string protectNarrowStores(llvm::StringRef ptx);
+
 struct Binary {
   std::string bytes;
   std::vector<KernelUsage> kernels;

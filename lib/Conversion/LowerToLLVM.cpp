@@ -83,7 +83,8 @@ private:
       return "asynchronous copies";
     if (isa<ReleaseNextOp, AwaitPreviousOp>(op) && !target.hasOverlap)
       return "overlapped launches";
-    if (isa<OpenMailboxOp, ClusterArriveOp, ClusterWaitOp, SendOp, AwaitMailboxOp>(op) &&
+    if (isa<OpenMailboxOp, ExpectBytesOp, ClusterArriveOp, ClusterWaitOp, SendOp, AwaitMailboxOp>(
+            op) &&
         target.maxCluster == 1)
       return "clusters";
     return {};
@@ -92,10 +93,11 @@ private:
   LogicalResult lower(Operation *op) {
     if (isa<scf::ForOp>(op))
       keepRolled(op);
-    bool isDeviceOp = isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp,
-                          AwaitCopiesOp, ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp,
-                          ClusterArriveOp, ClusterWaitOp, SendOp, AwaitMailboxOp, ArriveOp,
-                          WarpBarrierOp, BallotOp, MaskAndFlipOp, PickBytesOp, MoveOp, MmaOp>(op);
+    bool isDeviceOp =
+        isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
+            ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ExpectBytesOp, ClusterArriveOp,
+            ClusterWaitOp, SendOp, AwaitMailboxOp, ArriveOp, WarpBarrierOp, BallotOp, MaskAndFlipOp,
+            PickBytesOp, MoveOp, MmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();

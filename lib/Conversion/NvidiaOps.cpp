@@ -69,9 +69,14 @@ void copyAsync(LoweringBuilder &b, CopyAsyncOp op) {
 
 void openMailbox(LoweringBuilder &b, OpenMailboxOp op) {
   ptx(b, "mbarrier.init.shared::cta.b64 [$0], 1;", "l,~{memory}", op.getMailbox());
+  ptx(b, "fence.mbarrier_init.release.cluster;", "~{memory}");
+}
+
+/// Not part of opening: the assembler turns `mbarrier.init` into an instruction of the whole warp,
+/// and racecheck reports any use of the mailbox that follows it with no barrier between.
+void expectBytes(LoweringBuilder &b, ExpectBytesOp op) {
   ptx(b, "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], $1;", "l,r,~{memory}",
       {op.getMailbox(), op.getBytes()});
-  ptx(b, "fence.mbarrier_init.release.cluster;", "~{memory}");
 }
 
 void send(LoweringBuilder &b, SendOp op) {
@@ -189,6 +194,7 @@ class NvidiaOps : public VendorOps {
         .Case([&](ReleaseNextOp) { ptx(b, "griddepcontrol.launch_dependents;", ""); })
         .Case([&](AwaitPreviousOp) { ptx(b, "griddepcontrol.wait;", "~{memory}"); })
         .Case([&](OpenMailboxOp open) { openMailbox(b, open); })
+        .Case([&](ExpectBytesOp expect) { expectBytes(b, expect); })
         .Case([&](ClusterArriveOp) { b.make<NVVM::ClusterArriveRelaxedOp>(b.getUnitAttr()); })
         .Case([&](ClusterWaitOp) { b.make<NVVM::ClusterWaitOp>(b.getUnitAttr()); })
         .Case([&](SendOp word) { send(b, word); })

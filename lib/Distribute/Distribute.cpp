@@ -76,7 +76,7 @@ void emitBody(Emitter &emitter, bool overlaps) {
     loader.start();
   fetchEpilogue(emitter);
   if (plan.schedule.cluster > 1)
-    ClusterWaitOp::create(code);
+    joinCluster(emitter);
 
   auto storeEpilogue = [&] {
     const Layout &layout = plan.resultLayout();

@@ -20,6 +20,8 @@ struct Emitter {
   /// In a cluster, for each scan and the first reduction of each sweep: a mailbox, and then room
   /// for the parts.
   llvm::DenseMap<mlir::Operation *, mlir::Value> mailboxes;
+  /// Each mailbox, and what this workgroup will get there.
+  llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> expectedBytes;
   /// Code that nothing waits for, and so comes last.
   std::vector<std::function<void()>> atEnd;
 };
@@ -79,6 +81,8 @@ void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums);
 
 /// Readies this workgroup for what its cluster will send it.
 void openMailboxes(Emitter &emitter);
+/// Waits until the whole cluster has opened them.
+void joinCluster(Emitter &emitter);
 
 /// Combines the threads' partial results, and calls `finish` wherever they have become whole.
 void emitExchanges(Emitter &emitter, llvm::ArrayRef<ReduceOp> reduces, Partials partials,

@@ -279,12 +279,12 @@ void openMailboxes(Emitter &emitter) {
   const Distribution &plan = emitter.plan;
   auto open = [&](Operation *op, int64_t words, int64_t receivers) {
     Value mailbox = emitter.mailboxes[op] = code.allocateShared(kWidestAccessBytes + 4 * words);
-    code.ifThen(code.compare(eq, emitter.placement.thread, 0), [&] {
-      Value receives = code.compare(ult, emitter.placement.rank, receivers);
-      Value bytes = code.word(4 * words);
-      OpenMailboxOp::create(code, mailbox,
-                            code.make<arith::SelectOp>(receives, bytes, code.word(0)));
-    });
+    code.ifThen(code.compare(eq, emitter.placement.thread, 0),
+                [&] { OpenMailboxOp::create(code, mailbox); });
+    Value receives = code.compare(ult, emitter.placement.rank, receivers);
+    Value bytes = code.word(4 * words);
+    emitter.expectedBytes.emplace_back(mailbox,
+                                       code.make<arith::SelectOp>(receives, bytes, code.word(0)));
   };
   const Exchange &step = *llvm::find_if(
       plan.exchanges, [](const Exchange &e) { return e.kind == Exchange::Kind::Cluster; });
@@ -297,6 +297,15 @@ void openMailboxes(Emitter &emitter) {
     open(compact, plan.groups * countWords(compact.getBuffer().getType().getElementType()),
          plan.groups);
   ClusterArriveOp::create(code);
+}
+
+void joinCluster(Emitter &emitter) {
+  CodeBuilder &code = emitter.code;
+  ClusterWaitOp::create(code);
+  code.ifThen(code.compare(eq, emitter.placement.thread, 0), [&] {
+    for (auto [mailbox, bytes] : emitter.expectedBytes)
+      ExpectBytesOp::create(code, mailbox, bytes);
+  });
 }
 
 void emitExchanges(Emitter &emitter, ArrayRef<ReduceOp> reduces, Partials partials,

@@ -182,9 +182,14 @@ Space::Setting Space::confine(Setting setting) const {
 
 std::vector<Space::Setting> Space::seeds() const {
   std::vector<Setting> all;
+  // A short scan takes only the lanes that just cover it.
+  int allLanes = ranges[DepthLanes] - 1;
+  if (info.keepsOrder())
+    allLanes =
+        static_cast<int>(llvm::Log2_64_Ceil(std::max<int64_t>(roomAlong(depthLoop, vectors), 1)));
   for (int family = 0; family < ranges[Family]; ++family) {
     for (int depthWarps : {0, 3}) {
-      for (int depthLanes : {0, 2, ranges[DepthLanes] - 1}) {
+      for (int depthLanes : {0, 2, allLanes}) {
         Setting setting{};
         setting[Family] = family;
         setting[DepthLanes] = depthLanes;

@@ -75,7 +75,7 @@ void mapAddress(Call &call) {
 
 /// What the simulator keeps in the 8 bytes of an `mbarrier`.
 struct Mailbox {
-  static constexpr uint32_t kOpen = 1;
+  static constexpr uint32_t kOpen = 1, kExpecting = 2;
 
   uint32_t state;
   int32_t missingBytes;
@@ -92,6 +92,8 @@ void openMailbox(Call &call) { ownMailbox(call) = {Mailbox::kOpen, 0}; }
 
 void expectBytes(Call &call) {
   Mailbox &mailbox = ownMailbox(call);
+  if (std::exchange(mailbox.state, Mailbox::kExpecting) != Mailbox::kOpen)
+    call.thread.fail("expects bytes twice, or at a mailbox that is not open");
   mailbox.missingBytes += call.take<int32_t>();
 }
 
@@ -103,7 +105,7 @@ void send(Call &call) {
                                  Access::Write);
   call.thread.checkClusterShared(reinterpret_cast<uint64_t>(mailbox), sizeof(Mailbox),
                                  sizeof(Mailbox), Access::Write);
-  if (mailbox->state != Mailbox::kOpen)
+  if (mailbox->state != Mailbox::kOpen && mailbox->state != Mailbox::kExpecting)
     call.thread.fail("sends to a mailbox that may not be open yet");
   *address = word;
   mailbox->missingBytes -= sizeof(word);
@@ -113,8 +115,8 @@ void send(Call &call) {
 void awaitMailbox(Call &call) {
   Mailbox &mailbox = ownMailbox(call);
   call.pause(Stop::ClusterBarrier);
-  if (mailbox.state != Mailbox::kOpen || mailbox.missingBytes != 0)
-    call.thread.fail("waits for ever at a mailbox that did not get the bytes it was opened for");
+  if (mailbox.state != Mailbox::kExpecting || mailbox.missingBytes != 0)
+    call.thread.fail("waits for ever at a mailbox that did not get the bytes it expects");
 }
 
 // Exchanges between lanes.

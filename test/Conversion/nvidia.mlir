@@ -41,9 +41,10 @@ gpu.func @exchange(%counter: !llvm.ptr<1>) kernel attributes {
   %v, %valid = gpu.shuffle xor %c1, %c1, %c32 : i32
   gpu.barrier
   %shared = warpfold.shared_memory
-  warpfold.open_mailbox %shared, %c32
+  warpfold.open_mailbox %shared
   warpfold.cluster_arrive
   warpfold.cluster_wait
+  warpfold.expect_bytes %shared, %c32
   warpfold.send %v, %shared, %shared, %c1
   warpfold.await_mailbox %shared
   %earlier = warpfold.arrive %counter, %v

@@ -6,6 +6,9 @@
 // CHECK-NOT:   warpfold.counters
 // CHECK:       warpfold.launch {{.*}} workgroups(%c4
 // CHECK:       gpu.func {{.*}} cluster = 4
+// CHECK:       warpfold.open_mailbox
+// CHECK:       warpfold.cluster_wait
+// CHECK:       warpfold.expect_bytes
 // CHECK:       warpfold.send
 // CHECK:       warpfold.await_mailbox
 func.func @cluster(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {

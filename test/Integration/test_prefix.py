@@ -164,6 +164,13 @@ def test_scan_gives_the_same_bits_in_any_order(scheduled):
     assert first.tobytes() == second.tobytes()
 
 
+@pytest.mark.parametrize("length", [2, 5, 7, 14])
+@pytest.mark.parametrize("element", ["i8", "i32"])
+def test_scan_shorter_than_a_warp(run, length, element):
+    check_scan(run, (3, length), element, 1)
+    check_scan(run, (length,), element, 0)
+
+
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 1])
 @pytest.mark.parametrize("shape", [(0,), (1,), (70001,), (6, 1001)])
 def test_select(run, shape, share):

@@ -198,10 +198,13 @@ TEST_P(NvidiaOps, WorkgroupsOfAClusterSendToEachOther) {
     %bytes = arith.constant 256 : i32
     %isFirst = arith.cmpi ult, %thread, %c1 : i32
     scf.if %isFirst {
-      warpfold.open_mailbox %mailbox, %bytes
+      warpfold.open_mailbox %mailbox
     }
     warpfold.cluster_arrive
     warpfold.cluster_wait
+    scf.if %isFirst {
+      warpfold.expect_bytes %mailbox, %bytes
+    }
     %rank = arith.andi %workgroup, %c3 : i32
     %other = arith.xori %rank, %c2 : i32
     warpfold.send %id, %own, %mailbox, %other

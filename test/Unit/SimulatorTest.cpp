@@ -110,13 +110,17 @@ TEST_P(NvidiaFaults, SendToAMailboxThatMayNotBeOpen) {
 
 TEST_P(NvidiaFaults, MailboxThatGetsTooFewBytes) {
   expectFault({concat(kShared, R"(
-                 warpfold.open_mailbox %shared, %c2
+                 warpfold.open_mailbox %shared
                  warpfold.cluster_arrive
                  warpfold.cluster_wait
+                 %isFirst = arith.cmpi ult, %thread, %c1 : i32
+                 scf.if %isFirst {
+                   warpfold.expect_bytes %shared, %c2
+                 }
                  warpfold.await_mailbox %shared
                  )"),
                2, 64, ", sharedBytes = 16, cluster = 2"},
-              "did not get the bytes it was opened for");
+              "did not get the bytes it expects");
 }
 
 TEST_P(NvidiaFaults, ACopyThatIsStillPendingHasNotLanded) {

@@ -63,6 +63,15 @@ def Warpfold_OpenMailboxOp : Warpfold_Op<"open_mailbox"> {
     One thread opens a mailbox, once, before its `warpfold.cluster_arrive`. Mailboxes pass results
     between the workgroups of a cluster without the fence that an ordering barrier costs.
   }];
+  let arguments = (ins Warpfold_SharedPointer:$mailbox);
+  let assemblyFormat = "$mailbox attr-dict";
+}
+
+def Warpfold_ExpectBytesOp : Warpfold_Op<"expect_bytes"> {
+  let summary = "Say how many bytes a mailbox will get";
+  let description = [{
+    One thread says so, once, after its `warpfold.cluster_wait`. Some may have arrived already.
+  }];
   let arguments = (ins Warpfold_SharedPointer:$mailbox, I32:$bytes);
   let assemblyFormat = "$mailbox `,` $bytes attr-dict";
 }
