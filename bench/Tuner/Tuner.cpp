@@ -79,7 +79,7 @@ void printCandidates(ThreadPool &pool, std::span<const Case> cases, const Compil
       for (size_t index = 0; index < kernels.size(); ++index)
         for (const Candidate &candidate : kernels[index].candidates)
           text += candidateRecord(benchCase, index, kernels[index], candidate,
-                                  &candidate == kernels[index].candidates.data());
+                                  candidate.schedule == kernels[index].defaultSchedule);
       return text;
     }));
   for (std::future<std::string> &text : texts)

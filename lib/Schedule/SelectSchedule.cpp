@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -227,12 +228,14 @@ std::vector<KernelCandidates> Selector::listCandidates() {
       if (ScheduleAttr given = parse(text))
         if (std::optional<Choice> choice = priceSchedule(info, constraints, given.getValue()))
           choices.push_back(*choice);
-    for (Choice &choice :
-         options.schedules.empty() ? sampleSchedules(info, constraints) : choices) {
-      std::string text;
-      llvm::raw_string_ostream(text) << ScheduleAttr::get(function.getContext(), choice.schedule);
-      own.candidates.push_back({text, choice.estimate.ns, std::move(choice.estimate.terms)});
-    }
+    auto textOf = [&](const Choice &choice) {
+      return debugString(ScheduleAttr::get(function.getContext(), choice.schedule));
+    };
+    for (Choice &choice : options.schedules.empty() ? sampleSchedules(info, constraints) : choices)
+      own.candidates.push_back(
+          {textOf(choice), choice.estimate.ns, std::move(choice.estimate.terms)});
+    if (std::optional<Choice> choice = chooseSchedule(info, constraints))
+      own.defaultSchedule = textOf(*choice);
   }
   return all;
 }

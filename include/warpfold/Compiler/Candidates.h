@@ -22,6 +22,8 @@ struct KernelCandidates {
   std::string summary;
   /// Cheapest first.
   std::vector<Candidate> candidates;
+  /// What a compile takes. Its search is shorter, so this need not be the cheapest.
+  std::string defaultSchedule;
 };
 
 } // namespace warpfold
