@@ -85,16 +85,16 @@ def test_dynamic_sizes_in_shapes_and_values(device):
 
 def test_other_ops_run_between_programs(device, reports):
     def function(x):
-        return (x * 2).cumsum(1).softmax(1) + x.sum(1, keepdim=True)
+        return (x * 2).logcumsumexp(1).softmax(1) + x.sum(1, keepdim=True)
 
     x = torch.randn(3, 20, device=device)
     assert_close(compiled(function)(x), function(x))
-    assert len(reports[0].programs) == 2 and left_ops(reports[0]) == {"cumsum"}
+    assert len(reports[0].programs) == 2 and left_ops(reports[0]) == {"logcumsumexp"}
 
 
 def test_a_tensor_made_from_nothing(device):
     def function(x):
-        return torch.arange(4, device=x.device).cumsum(0) + x
+        return torch.arange(4, device=x.device).flip(0) + x
 
     x = torch.randn(4, device=device)
     assert_close(compiled(function)(x), function(x))
@@ -122,7 +122,7 @@ def test_random_ops_keep_their_order(device):
 
 def test_inputs_are_updated_in_place(device, reports):
     def step(count, state, cache, x):
-        before = state.cumsum(0)
+        before = state.logcumsumexp(0)
         cache.index_copy_(0, count.view(1), x[None] * 2)
         count.add_(1)
         state.copy_(state.flip(0) + x)
@@ -133,7 +133,7 @@ def test_inputs_are_updated_in_place(device, reports):
     theirs, forward = copy.deepcopy(ours), compiled(step)
     for x in torch.randn(3, 8, device=device):
         assert_close((forward(*ours, x), ours), (step(*theirs, x), theirs))
-    assert left_ops(reports[0]) == {"cumsum", "flip", "index_copy_"}
+    assert left_ops(reports[0]) == {"logcumsumexp", "flip", "index_copy_"}
 
 
 @pytest.mark.parametrize("tokens", [1, 3])
