@@ -1,4 +1,4 @@
-"""Times PyTorch's int4 kernel and GemLite on the int4 cases of warpfold-bench's packed family.
+"""Times PyTorch's int4 kernel, GemLite and Marlin on the int4 cases of the packed family.
 
 Flags that are not listed here choose the cases, as in `--family=packed/headline --where M=4`.
 Each library gets random weights of the case's size and group, in its own packing.
@@ -15,6 +15,10 @@ from peer_method import Case, Report, Timing, describe_cases, parse_case
 from peer_worker import Worker
 
 TORCH, GEMLITE, GEMLITE_SPLIT_K = "torch-int4", "gemlite", "gemlite-split-k"
+MARLIN = "marlin"
+LIBRARIES = [TORCH, MARLIN, GEMLITE]
+# Marlin packs on the host, which takes seconds, so its weights repeat after this many rows.
+MARLIN_ROWS = 256
 
 # A function of x and then the stored tensors, and those tensors.
 Packed = tuple[Callable[..., Any], list[Any]]
@@ -54,6 +58,23 @@ class Bench:
 
         return linear, [packed.data, stored_scales.data]
 
+    def pack_for_marlin(self, weights: Any, scales: Any, group: int) -> Packed:
+        import marlin
+
+        torch, (n, k) = self.torch, weights.shape
+        dense = torch.nn.Linear(k, MARLIN_ROWS, device="cuda", dtype=torch.half)
+        dense.weight.data = weights[:MARLIN_ROWS].half()
+        part = marlin.Layer(k, MARLIN_ROWS, group).cuda()
+        part.pack(dense, scales[:MARLIN_ROWS])
+        locks = marlin.Layer(k, n, group).workspace.cuda()
+
+        def linear(x: Any, w: Any, s: Any) -> Any:
+            out = x.new_empty(len(x), n)
+            marlin.mul(x, w, out, s, locks)
+            return out
+
+        return linear, [stored.repeat(1, n // MARLIN_ROWS) for stored in (part.B, part.s)]
+
     def prepare(self, case: Case, contender: str) -> Packed:
         """Also calls the function once, which tunes it, and checks the result."""
         torch = self.torch
@@ -61,12 +82,16 @@ class Bench:
         # PyTorch's kernel takes only bf16.
         dtype = self.ops.DTYPES["bf16" if contender == TORCH else case.axes["type"]]
         x = torch.empty(m, k, dtype=dtype, device="cuda").uniform_(-1, 1)
-        scales = torch.empty(n, k // group, dtype=dtype, device="cuda").uniform_(-1, 1)
-        codes = torch.randint(16, (n, k), dtype=torch.uint8, device="cuda")
+        rows = MARLIN_ROWS if contender == MARLIN else n
+        scales = torch.empty(rows, k // group, dtype=dtype, device="cuda").uniform_(-1, 1)
+        codes = torch.randint(16, (rows, k), dtype=torch.uint8, device="cuda")
+        scales, codes = scales.repeat(n // rows, 1), codes.repeat(n // rows, 1)
         weights = (codes.view(n, -1, group).float() - 8) * scales.float().unsqueeze(-1)
         expected = x.float() @ weights.view(n, k).T
         if contender == TORCH:
             function, stored = self.pack_for_torch(codes, scales, group)
+        elif contender == MARLIN:
+            function, stored = self.pack_for_marlin(weights.view(n, k), scales, group)
         else:
             splits = contender == GEMLITE_SPLIT_K
             function, stored = self.pack_for_gemlite(codes, scales, group, splits)
@@ -106,7 +131,7 @@ def fill_triton_cache(jobs: list[tuple[Case, str]], count: int, timeout: float) 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--out", type=Path, required=True, help="Google Benchmark JSON to write")
-    parser.add_argument("--only", choices=[TORCH, GEMLITE])
+    parser.add_argument("--only", choices=LIBRARIES, nargs="+", default=LIBRARIES)
     parser.add_argument("--jobs", type=int, default=8, help="processes that compile for GemLite")
     parser.add_argument("--timeout", type=float, default=90, help="seconds for each step")
     options, case_flags = parser.parse_known_args()
@@ -116,8 +141,7 @@ def main() -> int:
     cases = [case for case in cases if case.axes.get("format") == "int4"]
     if not cases:
         parser.error("no int4 case was chosen; try --family=packed/headline")
-    libraries = [options.only] if options.only else [TORCH, GEMLITE]
-    jobs = [(case, contender) for case in cases for contender in contenders_for(case, libraries)]
+    jobs = [(case, contender) for case in cases for contender in contenders_for(case, options.only)]
 
     worker = Worker(Bench, options.timeout)
     try:
@@ -125,8 +149,8 @@ def main() -> int:
         if isinstance(context, str):
             sys.exit(f"error: PyTorch cannot run: {context}")
         report = Report(options.out, context)
-        compiled = [job for job in jobs if job[1] != TORCH]
-        for case, contender in [job for job in jobs if job[1] == TORCH]:
+        compiled = [job for job in jobs if job[1].startswith(GEMLITE)]
+        for case, contender in [job for job in jobs if job not in compiled]:
             report.add(case, contender, worker.ask("measure", case, contender))
         fill_triton_cache(compiled, max(options.jobs, 1), options.timeout)
         for case, contender in compiled:

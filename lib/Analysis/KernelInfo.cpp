@@ -140,8 +140,11 @@ SetVector<Operation *> KernelInfo::opsBehind(ArrayRef<Operation *> roots) const 
 }
 
 SmallVector<const Access *> KernelInfo::sweptLoadsBehind(ArrayRef<Operation *> roots) const {
+  auto [entry, isNew] = sweptLoads.try_emplace(SmallVector<Operation *>(roots));
+  SmallVector<const Access *> &loads = entry->second;
+  if (!isNew)
+    return loads;
   SetVector<Operation *> needed = opsBehind(roots);
-  SmallVector<const Access *> loads;
   for (const Access &access : accesses)
     if (!access.isStore() && needed.contains(access.op) && isSwept(access.op))
       loads.push_back(&access);
@@ -281,16 +284,18 @@ double KernelInfo::estimateBytes(const Access &access) {
 }
 
 int64_t KernelInfo::widthOf(const Access &access, ArrayRef<int64_t> vectors) {
+  auto [entry, isNew] = widths.try_emplace({access.op, SmallVector<int64_t>(vectors)}, 1);
+  if (!isNew)
+    return entry->second;
   // A vector that does not divide its extent would straddle the end, so it does not count.
   SmallVector<int64_t> shape;
   for (int loop = 0; loop < numLoops(); ++loop)
     shape.push_back(indices.dependsOn(access.offset, loops[loop])
                         ? std::gcd(vectors[loop], extents[loop].divisor())
                         : 1);
-  auto [entry, isNew] = widths.try_emplace({access.op, shape}, 1);
   int64_t count = llvm::product_of(shape);
-  if (!isNew || count == 1)
-    return entry->second;
+  if (ArrayRef(shape) != vectors || count == 1)
+    return entry->second = count == 1 ? 1 : widthOf(access, shape);
 
   SmallVector<Index> bases, point(loops.size());
   for (auto [extent, vector] : llvm::zip(extents, shape))
@@ -344,6 +349,11 @@ int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most)
 }
 
 int64_t KernelInfo::constantRunOf(Value value) {
+  int64_t known = constantRuns.lookup(value);
+  return known > 0 ? known : constantRuns[value] = findConstantRun(value);
+}
+
+int64_t KernelInfo::findConstantRun(Value value) {
   constexpr int64_t kLongestRun = 4096;
   if (!contains(loopsOf(value), reductionLoop))
     return kLongestRun;

@@ -7,6 +7,10 @@ namespace {
 
 /// Descents from the best seeds alone, to keep compile time short.
 constexpr size_t kDescents = 3;
+/// The search then leaps from its best until it has priced this many schedules. A kernel of dynamic
+/// size is searched for each of many ranges, and so less thoroughly.
+constexpr size_t kPriced = 1300, kPricedForRange = 500;
+constexpr int kMaxLeaps = 300, kStepsInLeap = 5;
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
@@ -29,6 +33,13 @@ public:
       : info(info), constraints(constraints), space(info, constraints),
         model(info, constraints.target, constraints.overlaps), isPlain(hasPlainBody(info)) {}
 
+  void run() {
+    descendFromSeeds();
+    if (!best)
+      sample();
+    leapFromBest();
+  }
+
   void descendFromSeeds() {
     // One pass over the knobs shows which seeds are worth following.
     std::vector<Space::Setting> starts = space.seeds();
@@ -42,8 +53,21 @@ public:
       descend(setting);
   }
 
+  /// A descent stops in the nearest hollow. A few random steps from the best lead to others.
+  void leapFromBest() {
+    size_t wanted = constraints.otherSizes.empty() ? kPriced : kPricedForRange;
+    for (int leap = 0; leap < kMaxLeaps && best && found.size() < wanted; ++leap) {
+      Space::Setting setting = *best;
+      for (int step = 0; step < kStepsInLeap; ++step) {
+        int &value = setting[random() % Space::NumKnobs];
+        value = std::max(random() % 2 == 0 ? value + 1 : value - 1, 0);
+      }
+      if (setting = space.confine(setting); costOf(setting) != HUGE_VAL)
+        descend(setting);
+    }
+  }
+
   void sample() {
-    std::mt19937 random; // NOLINT(bugprone-random-generator-seed): the sample must be repeatable.
     for (int tried = 0, descents = 0; tried < kSampledSettings; ++tried) {
       Space::Setting setting;
       for (int knob = 0; knob < Space::NumKnobs; ++knob)
@@ -79,7 +103,10 @@ private:
       plan->schedule.residents = schedule->residents =
           estimateResidents(info, *plan, constraints.target);
     found.push_back({*schedule, model.estimate(*plan)});
-    return entry->second = found.back().estimate.ns;
+    entry->second = found.back().estimate.ns;
+    if (!best || entry->second < costs[*best])
+      best = setting;
+    return entry->second;
   }
 
   bool tryMove(Space::Setting &setting, const Space::Setting &moved) {
@@ -99,20 +126,25 @@ private:
     return improved;
   }
 
-  /// Moves a factor of two from one knob to another, which one knob at a time often cannot reach.
-  bool tradeKnobs(Space::Setting &setting) {
-    for (int up = Space::Narrowing; up < Space::NumKnobs; ++up) {
-      for (int down = Space::Narrowing; down < Space::NumKnobs; ++down) {
-        Space::Setting moved = setting;
-        if (++moved[up] < space.rangeOf(up) && --moved[down] >= 0 && tryMove(setting, moved))
-          return true;
+  /// Turns two knobs a step each, as in moving a factor of two from lanes to warps. One knob at a
+  /// time often cannot get there.
+  bool turnTwoKnobs(Space::Setting &setting) {
+    for (int first = Space::Narrowing; first < Space::NumKnobs; ++first) {
+      for (int second = Space::Narrowing; second < first; ++second) {
+        for (auto [one, other] : {std::pair(1, -1), {-1, 1}, {1, 1}, {-1, -1}}) {
+          Space::Setting moved = setting;
+          moved[first] += one, moved[second] += other;
+          if (std::min(moved[first], moved[second]) >= 0 && moved == space.confine(moved) &&
+              tryMove(setting, moved))
+            return true;
+        }
       }
     }
     return false;
   }
 
   void descend(Space::Setting setting) {
-    while (turnEachKnob(setting) || tradeKnobs(setting)) {
+    while (turnEachKnob(setting) || turnTwoKnobs(setting)) {
     }
   }
 
@@ -122,6 +154,8 @@ private:
   CostModel model;
   bool isPlain;
   std::map<Space::Setting, double> costs;
+  std::optional<Space::Setting> best;
+  std::mt19937 random; // NOLINT(bugprone-random-generator-seed): a search must be repeatable.
 };
 
 double nanosecondsOf(const Choice &choice) { return choice.estimate.ns; }
@@ -170,9 +204,7 @@ std::optional<Choice> priceSchedule(KernelInfo &info, const Constraints &constra
 
 std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constraints) {
   Search search(info, constraints);
-  search.descendFromSeeds();
-  if (search.found.empty())
-    search.sample();
+  search.run();
   if (search.found.empty())
     return std::nullopt;
   if (!constraints.otherSizes.empty())
@@ -182,7 +214,7 @@ std::optional<Choice> chooseSchedule(KernelInfo &info, const Constraints &constr
 
 std::vector<Choice> sampleSchedules(KernelInfo &info, const Constraints &constraints) {
   Search search(info, constraints);
-  search.descendFromSeeds();
+  search.run();
   search.sample();
   std::vector<Choice> choices;
   llvm::DenseSet<size_t> seen;

@@ -108,6 +108,7 @@ private:
   };
 
   void findNeighbours();
+  int64_t findConstantRun(mlir::Value value);
   double boundOf(const Index &index);
   double findStride(const Access &access, int loop);
   double estimate(const Index &index, int loop, double step);
@@ -115,7 +116,11 @@ private:
   llvm::DenseMap<mlir::Operation *, Facts> facts;
   llvm::SmallVector<int64_t> estimates;
   LoopSet bounded = 0;
+  // The search for a schedule asks the same questions thousands of times.
   std::map<std::pair<mlir::Operation *, llvm::SmallVector<int64_t>>, int64_t> widths;
+  llvm::DenseMap<mlir::Value, int64_t> constantRuns;
+  mutable std::map<llvm::SmallVector<mlir::Operation *>, llvm::SmallVector<const Access *>>
+      sweptLoads;
 };
 
 /// Bytes that the address of `buffer` is a multiple of.
