@@ -21,6 +21,7 @@ constexpr std::string_view kTable = R"(
   headline linear      1,4,16 1024      4096  128    -           f16      int4
 
   formats  linear      4      14336     4096  128    -           f16      int4_zero_point,int8_int8,gptq,awq
+  formats  linear      4      14336     4096  128    -           f16      gptq_act_order
   formats  linear      4      14336     4096  32,64  -           f16      int4
   formats  linear      4      14336     4096  256    -           f16      int4
   formats  linear      4      14336     4096  128    2,3,6       f16      any_width
@@ -80,7 +81,7 @@ auto confineBytes(size_t first, size_t period, int kept, int added) {
   };
 }
 
-/// Random bits would make scales that overflow or are NaN, and experts that do not exist.
+/// Random bits would make scales that overflow or are NaN, and experts or groups that do not exist.
 void confineInputs(const std::string &format, std::vector<Input> &inputs) {
   if (format.starts_with("gguf"))
     inputs[1].adjust = confineBytes(1, inputs[1].type.shape.back(), 0x8f, 0x20);
@@ -88,6 +89,11 @@ void confineInputs(const std::string &format, std::vector<Input> &inputs) {
     inputs[2].adjust = confineBytes(0, 1, 7, 120);
   else if (format.starts_with("int8"))
     inputs[2].scale = 1.0 / 256;
+  else if (format == "gptq_act_order")
+    inputs[4].adjust = [groups = inputs[3].type.shape[0]](HostTensor &numbers) {
+      for (int64_t i = 0; i < numbers.size(); ++i)
+        numbers.set(i, double(std::abs(int64_t(numbers.get(i))) % groups));
+    };
   else if (format == "experts")
     inputs[1].adjust = [](HostTensor &chosen) {
       for (int64_t i = 0; i < chosen.size(); ++i)

@@ -26,11 +26,14 @@ constexpr std::string_view kTable = R"(
 
   fit    scan,select      24000,200000,3000000,50000000    0    i32                  32      50    1
   fit    scan,select      100000,1500000,40000000          0    i8,f64               32      50    1
+  fit    scan,select      80000,900000,14000000,120000000  0    f32                  32      50    1
+  fit    scan,select      50000,800000,12000000            0    i64                  32      50    1
   fit    scan,select      600000,20000000                  0    i16                  32      50    1
   fit    scan,select      6x100000,3000x6000               1    f32                  32      50    1
   fit    scan             300000x40,48x400000              1    f32                  32      50    1
+  fit    scan             6000x3000,500000x24              0    f32                  32      50    1
   fit    sort             50000,1500000,30000000           0    i16                  32      50    1
-  fit    scan             200x256,24000x256,6000x3000      0    i32                  32      50    1)";
+  fit    scan             200x256,3000x256,24000x256       0    i32                  32      50    1)";
 
 constexpr int64_t kSampledElements = 1 << 16, kPivots = 64;
 

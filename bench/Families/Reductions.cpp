@@ -131,6 +131,22 @@ constexpr std::string_view kTable = R"(
   grid    layer_norm  300x24000      1    f16  no
   grid    softmax     300x30001      1    f16  no
   grid    log_softmax 100x90001      1    bf16 no
+  grid    softmax     640x32001      1    bf16 no
+  grid    softmax     16x51865       1    f32  no
+  grid    softmax     40000x197      1    f16  no
+  grid    layer_norm  2400x2731      1    f32  no
+  grid    sum         200000x81      1    f16  no
+  grid    sum         400000x25      1    f32  no
+  grid    sum         96x30522       1    f16  no
+  grid    max         12000x777      1    bf16 no
+  grid    argmax      32x32001       1    f16  no
+  grid    argmax      8x131072       1    f32  no
+  grid    argmax      40000x400      1    f16  no
+  grid    sum         8x800000       1    f32  no
+  grid    sum         40x700000      1    f16  no
+  grid    sum         3000x5120      1    i8   no
+  grid    sum         12000x1400     0    f16  no
+  grid    rms_norm    1600x8192      1    f16  no
   grid    softmax     24x700000      1    f16  no
   grid    softmax     200x60000      1    bf16 no
   grid    sum         12x700000      1    f16  no

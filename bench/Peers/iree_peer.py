@@ -8,12 +8,14 @@ the device. That leaves out the gaps between launches, which favours IREE.
 """
 
 import argparse
+import math
 import os
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,7 @@ from peer_method import (
 )
 from peer_worker import Worker
 
+_SAMPLE_SECONDS = 0.01
 _DTYPES = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"}
 _DTYPES |= {f"i{bits}": f"int{bits}" for bits in (4, 8, 16, 32, 64)}
 
@@ -129,9 +132,13 @@ class Bench:
         operands = list(zip(inputs, first, case.inputs, strict=True))
         copies = [[self.upload(a) if s.cold else d for a, d, s in operands] for _ in range(count)]
 
+        # A slow kernel needs few calls to be timed, and the copies go on taking turns.
+        calls = min(calls, math.ceil(_SAMPLE_SECONDS / wall_seconds(lambda: function(*first))))
+        turns = cycle(copies)
+
         def call_all() -> None:
-            for call in range(calls):
-                function(*copies[call % count])
+            for arguments in islice(turns, calls):
+                function(*arguments)
 
         call_all()
         profiler = self.torch.profiler

@@ -11,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -80,14 +81,26 @@ def gradient() -> None:
 def sampling() -> None:
     example = runpy.run_path(str(EXAMPLES / "sampling.py"))
     sample, inputs = example["sample"], example["make_inputs"](DEVICE, 128256)
-    for count in (0, 50):
-        for name in ("eager", "inductor", "warpfold"):
-            call = partial(torch.compile(sample, backend=name, dynamic=False), *inputs, 0.9, count)
+    contenders: dict[str, dict[str, Any]] = {
+        "eager": {"backend": "eager"},
+        "warpfold": {"backend": "warpfold"},
+        "inductor": {},
+        "inductor, no split": {"options": {"split_reductions": False}},
+    }
+    for count, (name, options) in product((0, 50), contenders.items()):
+        torch.compiler.reset()
+        call = partial(torch.compile(sample, dynamic=False, **options), *inputs, 0.9, count)
+        label = f"sampling, top_k={count:<3} {name:18}"
+        try:
             agreeing = int((call() == sample(*inputs, 0.9, count)).sum())
-            print(
-                f"sampling, top_k={count:<3} {name:9} {device_us(call):7.1f} us on the device, "
-                f"{agreeing} of {len(inputs[0])} tokens as eager's"
-            )
+        except torch._inductor.exc.InductorError as error:
+            # PyTorch 2.11 cannot generate the split scan of the whole row.
+            print(f"{label} does not compile: {str(error).splitlines()[0]}")
+            continue
+        print(
+            f"{label} {device_us(call):7.1f} us on the device, "
+            f"{agreeing} of {len(inputs[0])} tokens as eager's"
+        )
 
 
 def warm() -> None:

@@ -82,6 +82,7 @@ KernelInfo::KernelInfo(KernelOp kernel)
   for (Access &access : accesses)
     for (int loop = 0; loop < numLoops(); ++loop)
       access.strides.push_back(findStride(access, loop));
+  unalignedRows = UnalignedRows::find(*this);
 }
 
 void KernelInfo::findNeighbours() {
@@ -346,6 +347,11 @@ int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most)
     if (int64_t width = widthOf(access, trial); width > widest)
       widest = width, best = trial[loop];
   return best;
+}
+
+std::optional<Stretch> KernelInfo::stretchOf(const Access &load, int64_t vector, int64_t lanes) {
+  auto [entry, isNew] = stretches.try_emplace({load.op, vector, lanes});
+  return isNew ? entry->second = Stretch::find(*this, load, vector, lanes) : entry->second;
 }
 
 int64_t KernelInfo::constantRunOf(Value value) {

@@ -43,7 +43,7 @@ void fetchEpilogue(Emitter &emitter) {
     const Access *access = info.findAccess(op);
     if (!access || access->isStore() || access->isGathered)
       continue;
-    int64_t bytes = info.widthOf(*access, layout.vectors(info.numLoops())) * access->elementBytes;
+    int64_t bytes = emitter.plan.widthOf(info, *access, layout) * access->elementBytes;
     fetch(emitter, {access, layout, bytes}, emitter.placement.sitesOf(layout, std::nullopt));
   }
 }

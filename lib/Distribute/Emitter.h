@@ -9,7 +9,7 @@ struct Emitter {
   Emitter(KernelInfo &info, const Distribution &plan, const Target &target,
           mlir::gpu::GPUFuncOp function)
       : info(info), plan(plan), target(target), code(info, function), placement(code, info, plan),
-        evaluator(code, info) {}
+        evaluator(code, info, plan) {}
 
   KernelInfo &info;
   const Distribution &plan;
@@ -56,6 +56,7 @@ private:
 
   llvm::SmallVector<Site> sitesOf(const Stream &stream, const Index &trip);
   CodeBuilder::Values fetchAhead(Stream &stream, const Index &trip);
+  mlir::Value stageOf(const Stream &stream, const Index &stage);
   mlir::Value ringSlot(const Stream &stream, const Index &stage, int64_t chunk);
   void copyTile(const Stream &stream, const Index &trip, const Index &stage);
   void startStreams(bool onlyConstant);
@@ -66,11 +67,16 @@ private:
   CodeBuilder &code;
   const Distribution &plan;
   std::vector<Stream> streams;
-  bool hasRing = false;
+  bool hasRing = false, hasStretches = false;
 };
 
 /// Loads whatever of `load` the evaluator does not yet have at `sites`.
 void fetch(Emitter &emitter, const LoadPlan &load, llvm::ArrayRef<Site> sites);
+
+/// Starts copying one trip's stretches of `load` to a stage of its ring.
+void copyStretches(Emitter &emitter, const LoadPlan &load, const Index &trip, mlir::Value stage);
+/// Makes this thread's part of them known to the evaluator, once the whole warp's have arrived.
+void readStretches(Emitter &emitter, const LoadPlan &load, const Index &trip, mlir::Value stage);
 
 /// Runs one sweep, and gives what each thread holds of its reductions, in the plan's `partial`
 /// layout.

@@ -93,7 +93,9 @@ Value Evaluator::compute(OpResult value, const Site &site) {
     return extract(pieceAt(load, site), value.getType());
   if (isa<IndexOp>(op)) {
     Index index = offsetAt(op, site);
-    Type narrow = info.indices.isInRange(index, INT32_MAX) ? code.offsetType : code.getI64Type();
+    bool fits = info.indices.isInRange(index, INT32_MAX) ||
+                info.indices.isInRange(info.indices.readOffset(op), INT32_MAX);
+    Type narrow = fits ? code.offsetType : code.getI64Type();
     return code.resize(code.emit(index, narrow), value.getType());
   }
   if (Value decoded = decodeScalar(op, site))

@@ -10,6 +10,8 @@ struct Piece {
   int64_t element;
 };
 
+int64_t bytesOfChunk(mlir::Type chunk);
+
 /// Bits `[shift, shift + bits)` of a 32-bit word.
 struct Field {
   mlir::Value word;
@@ -25,7 +27,8 @@ struct Field {
 /// sweep to the next.
 class Evaluator {
 public:
-  Evaluator(CodeBuilder &code, KernelInfo &info) : code(code), info(info) {}
+  Evaluator(CodeBuilder &code, KernelInfo &info, const Distribution &plan)
+      : code(code), info(info), plan(plan) {}
 
   mlir::Value valueAt(mlir::Value value, const Site &site);
   void setValue(mlir::Value value, const Site &site, mlir::Value emitted);
@@ -38,6 +41,9 @@ public:
   /// The piece of a load at each site, with `read` called once for each different chunk.
   llvm::SmallVector<Piece> readChunks(const LoadPlan &load, llvm::ArrayRef<Site> sites,
                                       ChunkReader read);
+  /// The same for elements at `offsets` from `memory`.
+  llvm::SmallVector<Piece> readChunks(const LoadPlan &load, mlir::Value memory,
+                                      llvm::ArrayRef<Index> offsets, ChunkReader read);
   /// One site for each different value of the load.
   llvm::SmallVector<Site> distinctSites(const Access &load, llvm::ArrayRef<Site> sites);
   bool hasPiece(const Access &load, const Site &site) {
@@ -84,6 +90,7 @@ private:
 
   CodeBuilder &code;
   KernelInfo &info;
+  const Distribution &plan;
   CodeBuilder::Memo<Key, mlir::Value> values{code};
   CodeBuilder::Memo<Key, Piece> pieces{code};
   CodeBuilder::Memo<void *, mlir::Value> scalarLoads{code};

@@ -8,14 +8,9 @@ using enum arith::CmpIPredicate;
 namespace warpfold {
 namespace {
 
-int64_t bytesOf(Type chunk) {
-  auto vector = dyn_cast<VectorType>(chunk);
-  return vector ? 4 * vector.getNumElements() : chunk.getIntOrFloatBitWidth() / 8;
-}
-
 Value readChunk(CodeBuilder &code, const LoadPlan &load, Type type, Value address) {
   return load.isStreamed ? StreamLoadOp::create(code, type, address)
-                         : code.load(type, address, bytesOf(type));
+                         : code.load(type, address, bytesOfChunk(type));
 }
 
 /// Whether the address of a load is known before the sweep's other loads have arrived.
@@ -47,6 +42,7 @@ Loader::Loader(Emitter &emitter, int sweep)
                               : plan.usesRing(load) ? Route::Ring
                                                     : Route::Registers});
     hasRing |= streams.back().route == Route::Ring;
+    hasStretches |= load.stretch.has_value();
   }
 }
 
@@ -76,18 +72,29 @@ CodeBuilder::Values Loader::fetchAhead(Stream &stream, const Index &trip) {
   return chunks;
 }
 
-/// Each thread reads back only what it copied itself, so the ring needs no barrier.
+Value Loader::stageOf(const Stream &stream, const Index &stage) {
+  const Stream &owner = *llvm::find_if(streams, [&](const Stream &other) {
+    return &other == &stream || other.load->sharesStretchWith(*stream.load);
+  });
+  return code.address(owner.ring, stage * owner.load->ringBytes, 1);
+}
+
+/// Each thread reads back only what it copied itself, so these slots need no barrier.
 Value Loader::ringSlot(const Stream &stream, const Index &stage, int64_t chunk) {
-  Index slot = (stage * stream.load->chunks + chunk) * plan.threads + emitter.placement.thread;
-  return code.address(stream.ring, slot * kWidestAccessBytes, 1);
+  return code.address(stageOf(stream, stage), emitter.placement.thread + chunk * plan.threads,
+                      kWidestAccessBytes);
 }
 
 void Loader::copyTile(const Stream &stream, const Index &trip, const Index &stage) {
+  if (stream.load->ringBytes == 0)
+    return;
   ifTripExists(trip, [&](const Index &known) {
+    if (stream.load->stretch)
+      return copyStretches(emitter, *stream.load, known, stageOf(stream, stage));
     int64_t chunk = 0;
     emitter.evaluator.readChunks(
         *stream.load, sitesOf(stream, known), [&](Type type, Value address) {
-          if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
+          if (bytesOfChunk(type) == kWidestAccessBytes && chunk < stream.load->chunks)
             CopyAsyncOp::create(code, address, ringSlot(stream, stage, chunk++));
           return address;
         });
@@ -106,8 +113,8 @@ void Loader::startStreams(bool onlyConstant) {
   if (hasRing && llvm::all_of(ring, isDue)) {
     for (Stream &stream : ring) {
       stream.isStarted = true;
-      stream.ring = code.allocateShared(plan.schedule.pipeline * stream.load->chunks *
-                                        plan.threads * kWidestAccessBytes);
+      if (stream.load->ringBytes > 0)
+        stream.ring = code.allocateShared(plan.schedule.pipeline * stream.load->ringBytes);
     }
     code.loop(0, plan.schedule.pipeline, {}, [&](const Index &stage, ValueRange) {
       for (const Stream &stream : ring)
@@ -205,16 +212,21 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
 
   if (hasRing)
     AwaitCopiesOp::create(code, plan.schedule.pipeline - 1);
+  if (hasStretches)
+    WarpBarrierOp::create(code);
   for (const Stream &stream : streams) {
-    if (stream.route != Route::Ring)
+    if (stream.load->stretch)
+      readStretches(emitter, *stream.load, trip,
+                    stageOf(stream, code.indices.mod(trip, plan.schedule.pipeline)));
+    if (stream.route != Route::Ring || stream.load->stretch)
       continue;
     int64_t chunk = 0;
     SmallVector<Site> sites = sitesOf(stream, trip);
     SmallVector<Piece> pieces =
         emitter.evaluator.readChunks(*stream.load, sites, [&](Type type, Value address) {
-          if (bytesOf(type) == kWidestAccessBytes && chunk < stream.load->chunks)
+          if (bytesOfChunk(type) == kWidestAccessBytes && chunk < stream.load->chunks)
             address = ringSlot(stream, code.indices.mod(trip, plan.schedule.pipeline), chunk++);
-          return code.load(type, address, bytesOf(type));
+          return code.load(type, address, bytesOfChunk(type));
         });
     emitter.evaluator.setPieces(*stream.load->access, sites, pieces);
   }
@@ -224,6 +236,8 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
 void Loader::endTrip(const Index &trip) {
   if (!hasRing)
     return;
+  if (hasStretches)
+    WarpBarrierOp::create(code);
   for (const Stream &stream : streams)
     if (stream.route == Route::Ring)
       copyTile(stream, trip + plan.schedule.pipeline,

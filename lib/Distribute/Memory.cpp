@@ -24,6 +24,11 @@ std::optional<Index> chunkStart(const Index &offset, int64_t width) {
 
 } // namespace
 
+int64_t bytesOfChunk(Type chunk) {
+  auto vector = dyn_cast<VectorType>(chunk);
+  return vector ? 4 * vector.getNumElements() : chunk.getIntOrFloatBitWidth() / 8;
+}
+
 SmallVector<Site> Evaluator::distinctSites(const Access &load, ArrayRef<Site> sites) {
   std::set<Key> seen;
   SmallVector<Site> distinct;
@@ -35,10 +40,16 @@ SmallVector<Site> Evaluator::distinctSites(const Access &load, ArrayRef<Site> si
 
 SmallVector<Piece> Evaluator::readChunks(const LoadPlan &load, ArrayRef<Site> sites,
                                          ChunkReader read) {
+  auto offsets =
+      llvm::map_to_vector(sites, [&](const Site &site) { return offsetAt(load.access->op, site); });
+  return readChunks(load, code.parameter(load.access->buffer), offsets, read);
+}
+
+SmallVector<Piece> Evaluator::readChunks(const LoadPlan &load, Value memory,
+                                         ArrayRef<Index> offsets, ChunkReader read) {
   const Access &access = *load.access;
   std::map<std::pair<Index, int64_t>, Value> chunks;
-  return llvm::map_to_vector(sites, [&](const Site &site) {
-    Index offset = offsetAt(access.op, site);
+  return llvm::map_to_vector(offsets, [&](const Index &offset) {
     int64_t width = load.chunkBytes / access.elementBytes;
     while (!chunkStart(offset, width))
       width /= 2;
@@ -46,7 +57,7 @@ SmallVector<Piece> Evaluator::readChunks(const LoadPlan &load, ArrayRef<Site> si
     auto [chunk, isNew] = chunks.try_emplace({start, width});
     if (isNew)
       chunk->second = read(chunkType(code, width * access.elementBytes),
-                           code.address(code.parameter(access.buffer), start, access.elementBytes));
+                           code.address(memory, start, access.elementBytes));
     return Piece{chunk->second, (offset - start).constantPart()};
   });
 }
@@ -99,13 +110,17 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
     Value value, valid;
   };
   struct Write {
-    Value value, address, valid;
-    int64_t bytes;
+    SmallVector<Element> parts;
+    /// `valid` holds if all the parts are.
+    Value address, valid;
+    int64_t elementBytes;
   };
   SmallVector<Write> writes;
   for (const Access *access : stores) {
-    llvm::MapVector<Index, Element, std::map<Index, unsigned>,
-                    std::vector<std::pair<Index, Element>>>
+    // The chunks of unaligned rows overlap, so each row has its own.
+    using Place = std::pair<Site, Index>;
+    llvm::MapVector<Place, Element, std::map<Place, unsigned>,
+                    std::vector<std::pair<Place, Element>>>
         elements;
     for (const Site &site : sites) {
       Value valid = condition;
@@ -114,37 +129,36 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
         if (coordinate && !contains(access->loops, static_cast<int>(loop)))
           valid = code.both(valid, code.compare(arith::CmpIPredicate::eq, coordinate->index, 0));
       }
-      if (valid && matchPattern(valid, m_Zero()))
+      if (isIdle(site) || (valid && matchPattern(valid, m_Zero())))
         continue;
       Value value = valueAt(cast<StoreOp>(access->op).getValue(), site);
-      elements.insert({offsetAt(access->op, site), {value, valid}});
+      Site row = plan.rowAlignment > 1 ? Site(ArrayRef(site).drop_back()) : Site();
+      elements.insert({{row, offsetAt(access->op, site)}, {value, valid}});
     }
 
-    int64_t widest = info.widthOf(*access, layout.vectors(info.numLoops()));
-    for (const auto &[offset, element] : elements) {
-      // A chunk is written whole by its first element, if all its elements are here and equally
-      // valid.
+    int64_t widest = plan.widthOf(info, *access, layout);
+    for (const auto &[place, element] : elements) {
+      const auto &[row, offset] = place;
+      // A chunk is written by its first element, if all its elements are here.
       std::optional<Index> start = chunkStart(offset, widest);
-      SmallVector<Value> parts;
+      SmallVector<Element> parts;
       for (int64_t next = 0; start && next < widest; ++next)
-        if (Element other = elements.lookup(*start + next);
-            other.value && other.valid == element.valid)
-          parts.push_back(other.value);
-      bool isWide = widest > 1 && std::ssize(parts) == widest;
-      if (isWide && offset != *start)
+        if (Element other = elements.lookup({row, *start + next}); other.value)
+          parts.push_back(other);
+      if (std::ssize(parts) < widest)
+        parts = {element};
+      else if (offset != *start)
         continue;
-      if (!isWide)
-        parts = {element.value};
-      // LLVM has no 8-bit floats.
-      for (Value &part : parts)
+      Value valid = element.valid;
+      for (Element &part : parts) {
+        valid = part.valid == element.valid ? valid : code.both(valid, part.valid);
+        // LLVM has no 8-bit floats.
         if (access->elementBytes == 1)
-          part = code.make<arith::BitcastOp>(code.getI8Type(), part);
-      Value value = isWide ? code.make<vector::FromElementsOp>(
-                                 VectorType::get(widest, parts[0].getType()), parts)
-                           : parts[0];
-      writes.push_back({value,
+          part.value = code.make<arith::BitcastOp>(code.getI8Type(), part.value);
+      }
+      writes.push_back({parts,
                         code.address(code.parameter(access->buffer), offset, access->elementBytes),
-                        element.valid, std::ssize(parts) * access->elementBytes});
+                        valid, access->elementBytes});
     }
   }
 
@@ -152,10 +166,28 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
     ArrayRef<Write> group =
         rest.take_while([&](const Write &write) { return write.valid == rest[0].valid; });
     code.ifThen(group[0].valid, [&] {
-      for (const Write &write : group)
-        code.store(write.value, write.address, write.bytes);
+      for (const Write &write : group) {
+        auto values =
+            llvm::map_to_vector(write.parts, [](const Element &part) { return part.value; });
+        auto type = VectorType::get(std::ssize(values), values[0].getType());
+        code.store(values.size() > 1 ? code.make<vector::FromElementsOp>(type, values) : values[0],
+                   write.address, std::ssize(values) * write.elementBytes);
+      }
     });
     rest = rest.drop_front(group.size());
+  }
+
+  // A chunk that straddles an end of its row is written an element at a time.
+  for (const Write &write : writes) {
+    if (llvm::all_of(write.parts, [&](const Element &part) { return part.valid == write.valid; }))
+      continue;
+    code.ifThen(code.make<arith::XOrIOp>(write.valid, code.integer(1, code.getI1Type())), [&] {
+      for (auto [next, part] : llvm::enumerate(write.parts))
+        code.ifThen(part.valid, [&, &part = part, next = static_cast<int64_t>(next)] {
+          code.store(part.value, code.address(write.address, next, write.elementBytes),
+                     write.elementBytes);
+        });
+    });
   }
 }
 

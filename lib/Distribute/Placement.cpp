@@ -49,8 +49,9 @@ Placement::Placement(CodeBuilder &code, KernelInfo &info, const Distribution &pl
   Value threadId = code.resize(gpu::ThreadIdOp::create(code, gpu::Dimension::x), code.getI32Type());
   thread = code.variable(threadId, plan.threads);
   actAs(code.resize(gpu::BlockIdOp::create(code, gpu::Dimension::x), code.getI32Type()));
-  trips =
-      plan.hasLoop ? info.indices.ceilDiv(info.extents.back(), plan.tile.back() * plan.groups) : 1;
+  trips = plan.hasLoop && plan.rowAlignment == 1
+              ? info.indices.ceilDiv(info.extents.back(), plan.tile.back() * plan.groups)
+              : plan.trips;
 }
 
 void Placement::actAs(Value workgroupId) {
@@ -111,6 +112,19 @@ Index Placement::weighDigits(const Layout &layout, function_ref<int64_t(const Di
   return sum;
 }
 
+std::pair<Index, Index> Placement::laneAndGroupAlong(const Layout &layout, int loop) {
+  Layout numbered = layout;
+  for (Digit &digit : numbered.warps)
+    digit.loop = Digit::kCopy;
+  int64_t strides[] = {1, 1};
+  for (Digit &digit : llvm::concat<Digit>(numbered.lanes, numbered.warps)) {
+    int64_t &stride = strides[digit.loop == loop];
+    digit.step = std::exchange(stride, stride * digit.size);
+  }
+  Index lane = weighDigits(numbered, [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
+  return {lane, weighDigits(numbered, [&](const Digit &d) { return d.loop == loop ? 0 : d.step; })};
+}
+
 Value Placement::isFirstCopy(const Layout &layout) {
   // Any weights would do; these let neighbouring digits merge.
   Layout weighted = layout;
@@ -144,6 +158,40 @@ const Coordinate *Placement::coordinateOf(const Layout &layout, int loop, const 
   });
 }
 
+/// `position` counts from the aligned address before the row. A point outside the row is not moved
+/// into it, but only into a vector that overlaps it.
+const Coordinate *Placement::unalignedCoordinateOf(const Site &row, const Index &position,
+                                                   int64_t point) {
+  IndexValues &indices = info.indices;
+  const UnalignedRows &rows = *info.unalignedRows;
+  int64_t block = plan.rowAlignment;
+  Indices own = llvm::map_to_vector(ArrayRef(row).drop_back(),
+                                    [](const Coordinate *along) { return along->index; });
+  Index lead =
+      indices.mod(indices.substitute(rows.start, ArrayRef(info.loops).drop_back(), own), block);
+  return unalignedCoordinates.get({position, lead}, [&] {
+    Coordinate &coordinate = storage.emplace_back(Coordinate{position - lead});
+    Index outer = indices.floorDiv(position, block);
+    int64_t least = llvm::divideCeilSigned(rows.length, block);
+    if (!indices.isInRange(outer, least)) {
+      Value last = code.make<arith::DivUIOp>(code.emit(lead + rows.length - 1), code.emit(block));
+      Index clamped = code.variable(code.make<arith::MinUIOp>(code.emit(outer), last), least + 1);
+      coordinate.index += (clamped - outer) * block;
+      coordinate.valid = code.compare(ult, outer, least);
+    }
+    // Whichever thread meets an end of the row does so in one of a few steps of its unrolling.
+    const Schedule::Tiling &depth = plan.schedule.loops.back();
+    auto stepOf = [&](int64_t at) { return at / (depth.vector * depth.lanes) % depth.unroll; };
+    if (llvm::is_contained(
+            {stepOf(0), stepOf(rows.length), stepOf(rows.length + rows.leadFor(block) - 1)},
+            stepOf(point))) {
+      Value inRow = code.make<arith::SubIOp>(code.emit(position), code.emit(lead));
+      coordinate.valid = code.make<arith::CmpIOp>(ult, inRow, code.emit(rows.length));
+    }
+    return &coordinate;
+  });
+}
+
 Site Placement::siteOf(const Layout &layout, const Point &point, const std::optional<Index> &trip) {
   Site site(info.numLoops(), nullptr);
   for (int loop = 0; loop < info.numLoops(); ++loop) {
@@ -151,7 +199,10 @@ Site Placement::siteOf(const Layout &layout, const Point &point, const std::opti
       continue;
     Index tile = loop == info.reductionLoop ? *trip * plan.groups + rank : tileIndices[loop];
     Index own = weighDigits(layout, [&](const Digit &d) { return d.loop == loop ? d.step : 0; });
-    site[loop] = coordinateOf(layout, loop, tile * plan.tile[loop] + own + point[loop]);
+    Index position = tile * plan.tile[loop] + own + point[loop];
+    site[loop] = loop == info.reductionLoop && plan.rowAlignment > 1
+                     ? unalignedCoordinateOf(site, position, point[loop])
+                     : coordinateOf(layout, loop, position);
   }
   return site;
 }

@@ -43,6 +43,8 @@ public:
 
   /// The sum over the lane and warp digits of each one's value times its weight.
   Index weighDigits(const Layout &layout, llvm::function_ref<int64_t(const Digit &)> weight);
+  /// Counts through the lanes along `loop`, and through the groups of such lanes.
+  std::pair<Index, Index> laneAndGroupAlong(const Layout &layout, int loop);
   /// Among threads that hold copies, whether this is the first. Null for true.
   mlir::Value isFirstCopy(const Layout &layout);
 
@@ -53,6 +55,7 @@ public:
 
 private:
   const Coordinate *coordinateOf(const Layout &layout, int loop, const Index &position);
+  const Coordinate *unalignedCoordinateOf(const Site &row, const Index &position, int64_t point);
   Index cut(mlir::Value number, const Index &stride, const Index &size, bool isTop);
 
   CodeBuilder &code;
@@ -61,6 +64,7 @@ private:
   llvm::SmallVector<Index> tileIndices;
   std::deque<Coordinate> storage;
   CodeBuilder::Memo<std::tuple<int, Index, int64_t>, const Coordinate *> coordinates{code};
+  CodeBuilder::Memo<std::pair<Index, Index>, const Coordinate *> unalignedCoordinates{code};
   CodeBuilder::Memo<std::pair<int64_t, int64_t>, Index> digits{code};
 };
 

@@ -45,13 +45,6 @@ double instructionsOf(Operation *root) {
   return count;
 }
 
-int64_t registersAlong(const Layout &layout, LoopSet loops) {
-  int64_t count = 1;
-  for (const Digit &digit : layout.registers)
-    count *= contains(loops, digit.loop) ? digit.size : 1;
-  return count;
-}
-
 bool isLoadedBefore(const Distribution &plan, int sweep, const LoadPlan &load) {
   return llvm::any_of(
       ArrayRef(plan.loads).take_front(sweep), [&](const std::vector<LoadPlan> &earlier) {
@@ -73,14 +66,31 @@ int64_t estimateHeld(KernelInfo &info, const Distribution &plan, int64_t loaded)
   if (isa_and_nonnull<HistogramOp>(info.counting))
     return loaded;
   if (isa_and_nonnull<PartitionOp>(info.counting))
-    return loaded + 7 * points / 4;
+    return loaded + 7 * points / 4 + (plan.groups <= kMaxUnsummedTiles ? plan.groups : 0);
   if (info.counting)
     return std::max(loaded, points) + points / 4 + runs / 2 + 4;
   int64_t words = 0;
   for (PrefixOp prefix : info.prefixes)
     words += countWords(prefix.getResultTypes());
+  // Runs of one point leave the assembler many shuffles to start at once.
   return (plan.hasLoop ? loaded : 0) +
-         (points + runs / 2 + 3 * countOf(plan.partial.registers)) * words + 4;
+         (points + (runs == points && plan.schedule.loops.back().lanes > 1 ? 2 * runs : runs / 2) +
+          3 * countOf(plan.partial.registers)) *
+             words +
+         4;
+}
+
+/// How many of a thread's points are each tested for being within an unaligned row.
+int64_t countEdgePoints(const Distribution &plan) {
+  int64_t unroll = plan.schedule.loops.back().unroll;
+  return countOf(plan.layout.registers) / unroll * std::min<int64_t>(unroll, 2);
+}
+
+/// How many of a thread's steps along the reduction can lie past its end, if there is no loop.
+int64_t countRaggedSteps(KernelInfo &info, const Distribution &plan) {
+  const Schedule::Tiling &depth = plan.schedule.loops.back();
+  int64_t excess = plan.groups * plan.tile.back() - info.estimateExtent(info.reductionLoop);
+  return std::min(depth.unroll, llvm::divideCeilSigned(excess, depth.vector * depth.lanes));
 }
 
 int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
@@ -95,6 +105,11 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
     loaded = std::max(loaded, countOf(plan.layout.registers));
   if (info.keepsOrder())
     loaded = estimateHeld(info, plan, loaded);
+  // Such a step has a mask and an address of its own, which are kept for the store.
+  if (!plan.hasLoop && (info.keepsOrder() || plan.rowAlignment > 1))
+    loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
+  if (plan.rowAlignment > 1)
+    loaded += 4 * countOf(plan.partial.registers) + countEdgePoints(plan) / 2;
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
   // Offsets of dynamic size take two registers each.
   return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
@@ -172,10 +187,12 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
     if (!isHeld(plan, sweep, load))
       count += real(load.chunks) * (plan.usesRing(load) ? 4 : 2);
   for (const Access *store : info.storesIn(sweep, /*swept=*/true))
-    count += 2 * real(countOf(plan.layout.registers)) /
-             real(info.widthOf(*store, plan.layout.vectors(info.numLoops())));
+    count +=
+        2 * real(countOf(plan.layout.registers)) / real(plan.widthOf(info, *store, plan.layout));
   if (info.keepsOrder())
     count += countOrderInstructions(info, plan);
+  if (plan.rowAlignment > 1)
+    count += 3 * real(countEdgePoints(plan));
   if (!plan.unit) {
     for (auto [loops, instructions] : work[sweep])
       count += instructions * real(registersAlong(plan.layout, loops));
@@ -209,7 +226,9 @@ struct CostModel::Demand {
   /// Of the dominant load: bytes in one thread's instruction, in a row in a warp's, and in a row in
   /// the tile.
   double chunkBytes = kWidestAccessBytes, runBytes = kLineBytes, tileRunBytes = kLineBytes;
-  bool isStreamed = false;
+  bool isStreamed = false, isStretched = false;
+  /// Stored bytes that reach L2 in pieces of a sector.
+  double splitStoreBytes = 0;
 };
 
 void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) {
@@ -249,7 +268,21 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
     if (&access == dominant) {
       demand.chunkBytes = real(load.chunkBytes), demand.runBytes = load.runBytes;
       demand.tileRunBytes = tileRun, demand.isStreamed = load.isStreamed;
+      demand.isStretched = load.stretch.has_value();
     }
+  }
+}
+
+/// A thread that stores a long run takes several instructions, each of which leaves gaps.
+void CostModel::countStores(const Distribution &plan, Demand &demand) {
+  Point vectors = plan.layout.vectors(info.numLoops());
+  for (const Access &store : info.accesses) {
+    if (!store.isStore() || !info.isSwept(store.op) || info.isScattered(store))
+      continue;
+    const double *along = llvm::find(store.strides, 1);
+    if (along != store.strides.end() &&
+        vectors[along - store.strides.begin()] * store.elementBytes > kWidestAccessBytes)
+      demand.splitStoreBytes += info.estimateBytes(store);
   }
 }
 
@@ -300,6 +333,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
     demand.instructions += trips * countInstructions(plan, sweep);
     countLoads(plan, sweep, demand);
   }
+  countStores(plan, demand);
   countExchanges(plan, demand);
 
   // The busiest multiprocessor gets `share` workgroups, and runs `running` of them at once.
@@ -328,6 +362,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   double memoryNs = floorNs * (1 + 0.3 * (rereads - 1)) *
                     (demand.chunkBytes < kWidestAccessBytes ? 1.03 : 1) *
                     (1 + 4 / std::clamp(demand.tileRunBytes, 8.0, kLineBytes) - 4 / kLineBytes);
+  memoryNs += 0.5 * demand.splitStoreBytes / target.memoryBytesPerNs;
   double issueNs = share * threads / real(target.warpSize) * instructions / 4 * kCycleNs;
   double cacheNs = share * demand.wavefronts * kCycleNs;
   double portNs = share * (demand.allBytes + demand.allMinorBytes / 2 + storedBytes / workgroups) /
@@ -356,52 +391,23 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   auto ratio = [&](double part) { return part / ns; };
   auto flag = [](bool value) { return value ? 1.0 : 0.0; };
   std::vector<double> terms = {
-      log(ns * std::pow(spill, 4)),
-      log(floorNs + 100),
-      ratio(floorNs),
-      ratio(issueNs),
-      ratio(cacheNs),
-      ratio(portNs),
-      ratio(latencyNs),
-      ratio(gapNs),
-      ratio(lifeNs),
-      ratio(demand.exchangeNs),
-      log(workgroups / multiprocessors),
-      workgroups / multiprocessors / share,
-      log(share / running),
-      log(residents),
-      flag(2 * share <= residents),
-      flag(share <= residents),
-      share / running / std::ceil(share / running),
-      log(threads),
-      log(trips),
-      log(registers),
-      registers * threads / real(target.residentRegisters),
-      log(1 + demand.majorBytes),
-      log(1 + demand.majorBytes * ahead * running),
-      log(1 + demand.allBytes),
-      log(0.05 + demand.minorBytes / (1 + demand.majorBytes)),
-      log(1 + demand.minorChunks),
-      log(1 + demand.allMinorBytes),
-      log(1 + earlyNs / 200),
-      log(1 + prefetchNs / 200),
-      flag(schedule.prefetch > 0),
-      std::min(1.0, (earlyNs + prefetchNs) / (floorNs + 1)),
-      log(demand.chunkBytes),
-      log(demand.runBytes),
-      log(demand.tileRunBytes),
-      flag(demand.isStreamed),
-      log(instructions),
-      demand.exchangeInstructions / instructions,
-      flag(schedule.pipeline == 1),
-      schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
-      flag(plan.hasLoop),
-      log(real(schedule.cluster)),
-      log(real(std::max<int64_t>(schedule.split, 1))),
-      flag(plan.unit),
-      real(info.numSweeps),
-      log(filled),
-      storedBytes / (traffic + 1),
+      log(ns * std::pow(spill, 4)), log(floorNs + 100), ratio(floorNs), ratio(issueNs),
+      ratio(cacheNs), ratio(portNs), ratio(latencyNs), ratio(gapNs), ratio(lifeNs),
+      ratio(demand.exchangeNs), log(workgroups / multiprocessors),
+      workgroups / multiprocessors / share, log(share / running), log(residents),
+      flag(2 * share <= residents), flag(share <= residents),
+      share / running / std::ceil(share / running), log(threads), log(trips), log(registers),
+      registers * threads / real(target.residentRegisters), log(1 + demand.majorBytes),
+      log(1 + demand.majorBytes * ahead * running), log(1 + demand.allBytes),
+      log(0.05 + demand.minorBytes / (1 + demand.majorBytes)), log(1 + demand.minorChunks),
+      log(1 + demand.allMinorBytes), log(1 + earlyNs / 200), log(1 + prefetchNs / 200),
+      flag(schedule.prefetch > 0), std::min(1.0, (earlyNs + prefetchNs) / (floorNs + 1)),
+      log(demand.chunkBytes), log(demand.runBytes), log(demand.tileRunBytes),
+      flag(demand.isStreamed), log(instructions), demand.exchangeInstructions / instructions,
+      flag(schedule.pipeline == 1), schedule.pipeline > 1 ? log(real(schedule.pipeline)) : 0,
+      flag(plan.hasLoop), log(real(schedule.cluster)),
+      log(real(std::max<int64_t>(schedule.split, 1))), flag(plan.unit), real(info.numSweeps),
+      log(filled), storedBytes / (traffic + 1),
       flag(!plan.order.empty() && plan.order[0] == info.reductionLoop),
       log(real(countOf(plan.partial.registers))),
       flag(plan.unit && dominant && contains(dominant->loops, schedule.matrix->rows)),
@@ -409,16 +415,23 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       flag(schedule.residents > 1 || residents == 1),
       log(real(plan.layout.tileSize(info.reductionLoop) /
                countAlong(plan.layout.registers, info.reductionLoop))),
-      log(spill),
-      log(1 + demand.instructions / trips / 100),
-      std::min(1.0, real(countOf(plan.resultLayout().registers)) / 16)};
+      log(spill), log(1 + demand.instructions / trips / 100),
+      std::min(1.0, real(countOf(plan.resultLayout().registers)) / 16), flag(plan.rowAlignment > 1),
+      flag(demand.isStretched), demand.splitStoreBytes / (traffic + 1), flag(info.keepsOrder()),
+      flag(plan.looksBack), flag(info.counting), plan.looksBack ? log(real(plan.groups)) : 0,
+      info.keepsOrder() ? log(real(plan.rows())) : 0,
+      // What the weights and the activations each ask of L2, as a multiple of the least traffic.
+      log(0.1 + demand.allBytes * workgroups / (traffic + 1)),
+      log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1))};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted && !info.keepsOrder())
     ns *= std::exp(predictCorrection(terms));
-  else if (!demand.isStreamed && info.counting == nullptr)
+  else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
-  return {ns, terms, llvm::max_element(bounds)->second};
+  // Only a guess far from all that was measured beats the memory, so it counts as that much slower.
+  double loadsNs = 0.98 * (traffic - storedBytes) / target.memoryBytesPerNs;
+  return {std::max(ns, loadsNs * loadsNs / ns), terms, llvm::max_element(bounds)->second};
 }
 
 } // namespace warpfold

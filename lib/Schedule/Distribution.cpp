@@ -45,6 +45,7 @@ private:
   Layout placeFragment(const Layout &fragment, LoopSet loops) const;
   Layout place(LoopSet loops, Layout layout) const;
   LoadPlan planLoad(const Access &access, const Layout &layout, const Access *dominant);
+  void planRing(LoadPlan &load, ArrayRef<LoadPlan> earlier);
   void planLoads();
   llvm::Error planOrder();
   llvm::Error checkResources();
@@ -195,7 +196,7 @@ llvm::Error Planner::matchMatrix() {
 
 LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Access *dominant) {
   Point vectors = layout.vectors(info.numLoops());
-  LoadPlan load{&access, layout, info.widthOf(access, vectors) * access.elementBytes};
+  LoadPlan load{&access, layout, plan.widthOf(info, access, layout) * access.elementBytes};
   auto bytes = static_cast<double>(access.elementBytes);
   double threadBytes = bytes, warpRun = bytes, threadRun = bytes;
   bool isShared = false, isRepeated = false;
@@ -221,8 +222,8 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   load.chunks = static_cast<int64_t>(std::ceil(threadBytes / chunkBytes));
   load.runBytes = threadRun <= chunkBytes ? warpRun : chunkBytes;
   load.isMajor = !isShared || &access == dominant;
-  load.isStreamed = !isShared && !isRepeated && load.runBytes >= 32 && load.chunkBytes >= 8 &&
-                    !(plan.hasLoop && info.numSweeps > 1);
+  load.isReadOnce = !isShared && !isRepeated && !(plan.hasLoop && info.numSweeps > 1);
+  load.isStreamed = load.isReadOnce && load.runBytes >= 32 && load.chunkBytes >= 8;
   // Neighbours read the same wide chunks, and LLVM merges such loads if they are plain.
   if (access.leader && load.chunkBytes > access.elementBytes) {
     load.isStreamed = false;
@@ -231,13 +232,37 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   return load;
 }
 
+void Planner::planRing(LoadPlan &load, ArrayRef<LoadPlan> earlier) {
+  if (load.isStreamed && load.chunkBytes == kWidestAccessBytes) {
+    load.ringBytes = load.chunks * plan.threads * kWidestAccessBytes;
+    return;
+  }
+  // Lanes that each read a long run would otherwise touch a cache line apiece in every instruction.
+  int64_t vector = schedule.loops[depthLoop].vector,
+          lanes = countAlong(load.layout.lanes, depthLoop);
+  std::optional<Stretch> stretch = load.isReadOnce && lanes > 1 && plan.rowAlignment == 1
+                                       ? info.stretchOf(*load.access, vector, lanes)
+                                       : std::nullopt;
+  if (!stretch || stretch->bytes <= lanes * kWidestAccessBytes)
+    return;
+  load.stretch = stretch;
+  load.runBytes = static_cast<double>(lanes * kWidestAccessBytes);
+  if (llvm::none_of(earlier, [&](const LoadPlan &other) { return other.sharesStretchWith(load); }))
+    load.ringBytes = registersAlong(load.layout, load.access->loops) / vector * plan.threads /
+                     lanes * stretch->bytes;
+}
+
 void Planner::planLoads() {
   const Access *dominant = dominantAccess(info);
   auto add = [&](std::vector<LoadPlan> &loads, const Access *access, const Layout &layout) {
-    if (llvm::none_of(loads, [&](const LoadPlan &load) {
+    if (llvm::any_of(loads, [&](const LoadPlan &load) {
           return load.access == access && load.layout.lanes == layout.lanes;
         }))
-      loads.push_back(planLoad(*access, layout, dominant));
+      return;
+    LoadPlan load = planLoad(*access, layout, dominant);
+    if (plan.hasLoop && schedule.pipeline > 1)
+      planRing(load, loads);
+    loads.push_back(std::move(load));
   };
   for (int sweep = 0; sweep < info.numSweeps; ++sweep) {
     std::vector<LoadPlan> &loads = plan.loads.emplace_back();
@@ -304,8 +329,7 @@ llvm::Error Planner::checkResources() {
       plan.sharedBytes += step.sharedBytes(words);
     }
     for (const LoadPlan &load : plan.loads[sweep])
-      if (plan.usesRing(load))
-        plan.sharedBytes += schedule.pipeline * load.chunks * plan.threads * kWidestAccessBytes;
+      plan.sharedBytes += schedule.pipeline * load.ringBytes;
   }
   if (plan.sharedBytes > target.maxSharedBytes)
     return refuse("it needs {0} bytes of shared memory, but {1} has {2}", plan.sharedBytes,
@@ -338,7 +362,12 @@ llvm::Error Planner::run() {
            info.extents[digit.loop].asConstant().value_or(INT64_MAX) <= digit.step;
   });
   if (depthLoop >= 0) {
-    int64_t tiles = llvm::divideCeilSigned(info.estimateExtent(depthLoop), plan.tile.back());
+    int64_t length = info.estimateExtent(depthLoop), vector = schedule.loops.back().vector;
+    if (info.unalignedRows && !plan.unit) {
+      plan.rowAlignment = info.unalignedRows->alignmentFor(vector);
+      length += info.unalignedRows->leadFor(vector);
+    }
+    int64_t tiles = llvm::divideCeilSigned(length, plan.tile.back());
     plan.groups = schedule.splitsEveryTile() ? std::max<int64_t>(tiles, 1)
                                              : schedule.split * schedule.cluster;
     plan.trips = llvm::divideCeilSigned(tiles, plan.groups);
@@ -385,6 +414,13 @@ SmallVector<int> orderLoops(KernelInfo &info) {
   return order;
 }
 
+int64_t registersAlong(const Layout &layout, LoopSet loops) {
+  int64_t count = 1;
+  for (const Digit &digit : layout.registers)
+    count *= contains(loops, digit.loop) ? digit.size : 1;
+  return count;
+}
+
 int64_t countWords(TypeRange types) {
   int64_t words = 0;
   for (Type type : types)
@@ -397,6 +433,12 @@ int64_t countWords(ArrayRef<ReduceOp> reduces) {
   for (ReduceOp reduce : reduces)
     words += countWords(reduce.getResultTypes());
   return words;
+}
+
+int64_t Distribution::widthOf(KernelInfo &info, const Access &access, const Layout &held) const {
+  return rowAlignment > 1 && info.isSwept(access.op)
+             ? rowAlignment
+             : info.widthOf(access, held.vectors(info.numLoops()));
 }
 
 llvm::Expected<Distribution> Distribution::get(KernelInfo &info, const Target &target,

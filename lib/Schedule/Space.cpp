@@ -18,6 +18,13 @@ constexpr int kWholeDepth = 4;
 /// A scan has only one split, of every tile.
 constexpr int kClusterSettings = 5;
 constexpr double kSplitWaves[] = {0.25, 0.5, 1, 2, 4, 8};
+/// `Trim` keeps so many eighths of the warps or the unrolling along the outputs. Tiles of a power
+/// of two often leave the last wave of workgroups half empty.
+constexpr std::pair<int64_t Schedule::Tiling::*, int64_t> kTrims[] = {
+    {&Schedule::Tiling::warps, 7},
+    {&Schedule::Tiling::unroll, 7},
+    {&Schedule::Tiling::warps, 6},
+    {&Schedule::Tiling::unroll, 6}};
 constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6};
 constexpr int64_t kPrefetches[] = {0, 1, 2, 4};
 /// Bounds on one thread's unrolled code, which keep compile time short.
@@ -96,6 +103,12 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     }
   }
 
+  // The order of a sum then depends on where its row starts.
+  if (info.unalignedRows && !constraints.batchInvariant) {
+    std::ranges::fill(vectors, 1);
+    vectors[depthLoop] = info.unalignedRows->widest;
+  }
+
   if (isCooperative(info) && !isPerOutput && !info.keepsOrder() && info.numSweeps == 1 &&
       (!outputLoops.empty() || constraints.batchInvariant) &&
       llvm::all_of(info.reduces,
@@ -110,6 +123,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
   ranges[DepthWarps] = !sharesDepth ? 1 : info.keepsOrder() ? 5 : 6;
   ranges[OutputWarps] = 6;
   ranges[OutputUnroll] = isPerOutput ? 1 : 4;
+  ranges[Trim] = sharesOperands && isCooperative(info) ? 1 + std::size(kTrims) : 1;
   ranges[ReuseUnroll] = isPerOutput || reuseLoops.empty() ? 1 : 5;
   ranges[DepthUnroll] = depthLoop >= 0 ? kWholeDepth + 1 : 1;
   int splits = info.keepsOrder()     ? info.reduces.empty()
@@ -208,7 +222,7 @@ std::vector<Space::Setting> Space::seeds() const {
 
 /// How many tiles of the present size `loop` still holds.
 int64_t Space::roomAlong(int loop, const Point &tile) const {
-  return ceilDiv(info.estimateExtent(loop), tile[loop]);
+  return ceilDiv(info.estimateExtent(loop) + (loop == depthLoop ? lead : 0), tile[loop]);
 }
 
 bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile) {
@@ -280,6 +294,20 @@ bool Space::placeOutputs(const Setting &setting, Schedule &schedule, Point &tile
   return spread(loops, setting[OutputWarps], &Schedule::Tiling::warps);
 }
 
+bool Space::trim(const Setting &setting, Schedule &schedule, Point &tile) {
+  if (setting[Trim] == 0)
+    return true;
+  auto [field, eighths] = kTrims[setting[Trim] - 1];
+  for (int loop : outputLoops) {
+    int64_t &count = schedule.loops[loop].*field;
+    if (count * eighths % 8 == 0 && roomAlong(loop, tile) > 8) {
+      count = count * eighths / 8, tile[loop] = tile[loop] * eighths / 8;
+      return true;
+    }
+  }
+  return false;
+}
+
 bool Space::placeDepth(const Setting &setting, Schedule &schedule, Point &tile) {
   const Target &target = constraints.target;
   Schedule::Tiling &depth = schedule.loops[depthLoop];
@@ -349,10 +377,13 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   }
   for (int64_t vector : tile)
     schedule.loops.push_back({vector});
+  lead = info.unalignedRows && setting[Family] == Scalar
+             ? info.unalignedRows->leadFor(tile[depthLoop])
+             : 0;
 
   if (!(setting[Family] == Scalar ? placeLanes(setting, schedule, tile)
                                   : placeMatrix(setting, schedule, tile)) ||
-      !placeOutputs(setting, schedule, tile) ||
+      !placeOutputs(setting, schedule, tile) || !trim(setting, schedule, tile) ||
       !(depthLoop >= 0 ? placeDepth(setting, schedule, tile) : schedule.prefetch <= 1))
     return std::nullopt;
 

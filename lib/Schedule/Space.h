@@ -26,6 +26,7 @@ public:
     DepthWarps,
     OutputWarps,
     OutputUnroll,
+    Trim,
     ReuseUnroll,
     DepthUnroll,
     Sharing,
@@ -52,6 +53,7 @@ private:
   bool placeMatrix(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeLanes(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeOutputs(const Setting &setting, Schedule &schedule, Point &tile);
+  bool trim(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeDepth(const Setting &setting, Schedule &schedule, Point &tile);
   void fixDepthOrder();
 
@@ -65,6 +67,8 @@ private:
   /// it is used again.
   llvm::SmallVector<int> outputLoops, reuseLoops;
   Point vectors;
+  /// How far ahead of its row a sweep may start, under the setting that is being built.
+  int64_t lead = 0;
   const MatrixUnit *unit = nullptr;
   bool isPerOutput, sharesOperands = false;
 };

@@ -13,13 +13,24 @@ func.func @shared_operand(%w: tensor<16x256xf16>, %x: tensor<256xf16>, %y: tenso
 
 // -----
 
-// Rows of odd length do not start on a vector's boundary.
+// Rows of odd length are read from the vector's boundary before each.
 // CHECK-LABEL: gpu.func @odd_rows
-// CHECK-NOT:   load {{.*}} vector<
+// CHECK:       load {{.*}} vector<4xi32>
 func.func @odd_rows(%x: tensor<4x127xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
   %0 = linalg.reduce { arith.addf } ins(%x : tensor<4x127xf32>) outs(%y : tensor<4xf32>) dimensions = [1]
       {warpfold.schedule = #warpfold.schedule<vector = [1, 4], lanes = [1, 32]>}
   return %0 : tensor<4xf32>
+}
+
+// -----
+
+// Here the last vector would reach past the buffer.
+// CHECK-LABEL: gpu.func @odd_buffer
+// CHECK-NOT:   load {{.*}} vector<
+func.func @odd_buffer(%x: tensor<3x127xf32>, %y: tensor<3xf32>) -> tensor<3xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<3x127xf32>) outs(%y : tensor<3xf32>) dimensions = [1]
+      {warpfold.schedule = #warpfold.schedule<vector = [1, 4], lanes = [1, 32]>}
+  return %0 : tensor<3xf32>
 }
 
 // -----
@@ -56,5 +67,21 @@ func.func @softmax(%x: tensor<4x128xf32>) -> tensor<4x128xf32> {
 func.func @ring(%x: tensor<4x1024xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
   %0 = linalg.reduce { arith.addf } ins(%x : tensor<4x1024xf32>) outs(%y : tensor<4xf32>) dimensions = [1]
       {warpfold.schedule = #warpfold.schedule<vector = [1, 4], lanes = [1, 32], pipeline = 3>}
+  return %0 : tensor<4xf32>
+}
+
+// -----
+
+// Lanes that each read 64 bytes copy side by side, and so wait for each other before they read.
+// CHECK-LABEL:   gpu.func @stretch
+// CHECK-COUNT-4: warpfold.copy_async
+// CHECK:         warpfold.await_copies 1
+// CHECK-NEXT:    warpfold.warp_barrier
+// CHECK-COUNT-4: llvm.load {{.*}} !llvm.ptr<3> -> vector<4xi32>
+// CHECK:         warpfold.warp_barrier
+// CHECK:         warpfold.copy_async
+func.func @stretch(%x: tensor<4x4096xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
+  %0 = linalg.reduce { arith.addf } ins(%x : tensor<4x4096xf32>) outs(%y : tensor<4xf32>) dimensions = [1]
+      {warpfold.schedule = #warpfold.schedule<vector = [1, 16], lanes = [1, 32], pipeline = 2>}
   return %0 : tensor<4xf32>
 }

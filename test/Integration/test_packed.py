@@ -128,6 +128,12 @@ class Weights:
         stored = [words_of(codes).T, words_of(points.T - 1), store(self.scales.T, self.half)]
         return stored, (codes - self.spread(points)) * self.spread(self.scales)
 
+    def gptq_act_order(self):
+        codes, points = self.codes(range(16)), self.points() + 1
+        groups = self.random.permutation(np.arange(K, dtype=np.int32) // self.group)
+        stored = [words_of(codes).T, words_of(points.T - 1), store(self.scales.T, self.half)]
+        return [*stored, groups], (codes - points[:, groups]) * self.scales[:, groups]
+
     def awq(self):
         codes, points, order = self.codes(range(16)), self.points(), [0, 2, 4, 6, 1, 3, 5, 7]
         stored = [words_of(codes.T, order), words_of(points.T, order)]
@@ -161,6 +167,7 @@ FORMATS = [
     ("mxfp4", 32, "bf16", 1, 32),
     *[("nf4", 64, half, 1, 32) for half in ("f16", "bf16")],
     *[("gptq", 128, half, 4, 8) for half in ("f16", "bf16")],
+    ("gptq_act_order", 128, "f16", 4, 8),
     *[("awq", 64, half, 8, 4) for half in ("f16", "bf16")],
     *[(name, 32, "f16", 1, 128) for name in ("gguf_q4_0", "gguf_q8_0")],
 ]
@@ -194,6 +201,21 @@ def test_quantized(run_with, whole, form, schedule):
     # These two have levels with too many digits for an exact sum in f32.
     tolerance = {"f16": 2**-10, "bf16": 2**-7}[half] if name in ("fp8", "nf4") else 0
     np.testing.assert_allclose(read(y, half), expected, rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize("placement", ["matrix = [1, 0]", "lanes = [1, 16, 2], unroll = [3, 1, 1]"])
+@pytest.mark.parametrize("name", ["gguf_q4_0", "gguf_q8_0"])
+def test_blocks_through_the_ring(run_with, whole, target, name, placement):
+    """Lanes copy each other's blocks. The last trip and the last tile of rows are ragged."""
+    if target.startswith("gfx"):
+        pytest.skip("needs asynchronous copies")
+    (blocks,), weights = getattr(Weights(32, "f16"), name)()
+    blocks, weights = (np.concatenate([a[:40], a[40:80], a[80:120]], 1) for a in (blocks, weights))
+    x = whole(-1, 1, (M, 3 * K), np.float16)
+    fields = f"vector = [1, 1, 128], warps = [1, 1, 2], pipeline = 2, {placement}"
+    run = run_with(f"--schedule=#warpfold.schedule<{fields}>")
+    y = run(resize(f"quantized/{name}", M=M, N=40, K=3 * K), x, blocks, check=False)
+    np.testing.assert_array_equal(y, (x @ weights.T).astype(np.float16))
 
 
 @pytest.mark.parametrize("forced", [False, True], ids=["default", "matrix"])
@@ -286,3 +308,11 @@ def test_every_width(run_with, layout, width):
 @pytest.mark.parametrize("width", [4, 11])
 def test_column_ops(run_with, layout, function, width):
     run_column(run_with, layout, function, width)
+
+
+@pytest.mark.parametrize("width", [5, 11, 21])
+def test_column_through_the_ring(run_with, target, width):
+    if target.startswith("gfx"):
+        pytest.skip("needs asynchronous copies")
+    fields = "vector = [32], lanes = [32], warps = [2], pipeline = 2"
+    run_column(run_with, "plain", "sum", width, f"--schedule=#warpfold.schedule<{fields}>")

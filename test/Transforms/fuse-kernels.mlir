@@ -136,3 +136,19 @@ func.func @large_matvec(%w: tensor<16777216x64xf32>, %x: tensor<64xf32>) -> tens
   %1 = linalg.matvec ins(%w, %0 : tensor<16777216x64xf32>, tensor<64xf32>) outs(%zeros : tensor<16777216xf32>) -> tensor<16777216xf32>
   return %1 : tensor<16777216xf32>
 }
+
+// -----
+
+// Tiny kernels of one shape share a launch, though they share no data.
+// CHECK-LABEL: @counters
+// CHECK:       warpfold.kernel
+// CHECK:         warpfold.load %arg0
+// CHECK:         warpfold.store
+// CHECK:         warpfold.load %arg1
+// CHECK:         warpfold.store
+func.func @counters(%a: tensor<4xi64>, %b: tensor<4xi64>) -> (tensor<4xi64>, tensor<4xi64>) {
+  %one = arith.constant dense<1> : tensor<4xi64>
+  %0 = arith.addi %a, %one : tensor<4xi64>
+  %1 = arith.addi %b, %one : tensor<4xi64>
+  return %0, %1 : tensor<4xi64>, tensor<4xi64>
+}

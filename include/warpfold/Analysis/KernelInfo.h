@@ -1,6 +1,8 @@
 #pragma once
 
 #include "warpfold/Analysis/IndexValues.h"
+#include "warpfold/Analysis/Stretch.h"
+#include "warpfold/Analysis/UnalignedRows.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -69,6 +71,7 @@ public:
   /// If the access reads packed fields or records along `loop`: the fewest points, up to `most`,
   /// that cover whole words and load them widest. Otherwise 1.
   int64_t packedVectorOf(const Access &access, int loop, int64_t most);
+  std::optional<Stretch> stretchOf(const Access &load, int64_t vector, int64_t lanes);
   /// The largest power of two such that `value` is the same over aligned runs of that many points
   /// of the reduction loop.
   int64_t constantRunOf(mlir::Value value);
@@ -100,6 +103,7 @@ public:
   /// Passes over the reduction loop; 1 for a kernel without one.
   int numSweeps = 1;
   bool hasOrderedFold = false;
+  std::optional<UnalignedRows> unalignedRows;
 
 private:
   struct Facts {
@@ -118,6 +122,7 @@ private:
   LoopSet bounded = 0;
   // The search for a schedule asks the same questions thousands of times.
   std::map<std::pair<mlir::Operation *, llvm::SmallVector<int64_t>>, int64_t> widths;
+  std::map<std::tuple<mlir::Operation *, int64_t, int64_t>, std::optional<Stretch>> stretches;
   llvm::DenseMap<mlir::Value, int64_t> constantRuns;
   mutable std::map<llvm::SmallVector<mlir::Operation *>, llvm::SmallVector<const Access *>>
       sweptLoads;

@@ -33,6 +33,7 @@ private:
 
   double countInstructions(const Distribution &plan, int sweep);
   void countLoads(const Distribution &plan, int sweep, Demand &demand);
+  void countStores(const Distribution &plan, Demand &demand);
   void countExchanges(const Distribution &plan, Demand &demand);
 
   KernelInfo &info;

@@ -43,10 +43,21 @@ struct LoadPlan {
   int64_t chunks;
   /// No other workgroup reads these bytes, or they are the bulk of the traffic.
   bool isMajor;
+  /// Only one warp reads each byte, in one sweep.
+  bool isReadOnce;
   /// Each byte is used by one instruction, so the first cache has nothing to offer.
   bool isStreamed;
   /// Bytes that lie side by side in one instruction of a warp.
   double runBytes;
+  /// Set if the lanes copy their parts into the ring together, and then each reads its own.
+  std::optional<Stretch> stretch;
+  /// What it takes of one stage of the ring; 0 if it shares a neighbour's stretches.
+  int64_t ringBytes = 0;
+
+  bool sharesStretchWith(const LoadPlan &other) const {
+    return stretch && other.stretch && stretch->first == other.stretch->first &&
+           layout.lanes == other.layout.lanes;
+  }
 };
 
 /// A schedule worked out for one kernel and target: everything that both the cost model and the
@@ -81,6 +92,8 @@ struct Distribution {
   int64_t trips = 1;
   bool hasLoop = false;
   int64_t sharedBytes = 0;
+  /// A sweep starts at the last multiple of this many elements before its row; see `UnalignedRows`.
+  int64_t rowAlignment = 1;
 
   /// The workgroups that share the reduction loop, at its estimated extent.
   int64_t groups = 1;
@@ -91,10 +104,9 @@ struct Distribution {
   /// has.
   int64_t rows() const { return llvm::product_of(llvm::ArrayRef(tile).drop_back()); }
   const Layout &resultLayout() const { return exchanges.empty() ? partial : exchanges.back().to; }
-  bool usesRing(const LoadPlan &load) const {
-    return hasLoop && schedule.pipeline > 1 && load.isStreamed &&
-           load.chunkBytes == kWidestAccessBytes;
-  }
+  bool usesRing(const LoadPlan &load) const { return load.ringBytes > 0 || load.stretch; }
+  /// How many elements one instruction of `access` moves when threads hold it as `held`.
+  int64_t widthOf(KernelInfo &info, const Access &access, const Layout &held) const;
 };
 
 /// `Distribution::get`, with the failure reported on the kernel.
@@ -105,6 +117,9 @@ mlir::FailureOr<Distribution> distributionOf(KernelInfo &info, const Target &tar
 const Access *dominantAccess(KernelInfo &info);
 
 llvm::SmallVector<int> orderLoops(KernelInfo &info);
+
+/// How many of a thread's points differ along `loops`.
+int64_t registersAlong(const Layout &layout, LoopSet loops);
 
 /// How many 32-bit words values of `types`, or the results of `reduces`, take.
 int64_t countWords(mlir::TypeRange types);

@@ -24,7 +24,7 @@ public:
       if (!info.isScattered(access))
         continue;
       stores.push_back(&access);
-      add(cast<StoreOp>(access.op).getValue());
+      keep(cast<StoreOp>(access.op).getValue());
     }
   }
 

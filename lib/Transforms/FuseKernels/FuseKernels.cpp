@@ -25,6 +25,8 @@ constexpr size_t kMaxOps = 256, kMaxReduces = 8;
 constexpr int64_t kMaxScanWithReduce = 1 << 17;
 /// How many of the latest readers of a buffer are tried as siblings.
 constexpr size_t kSiblingsTried = 4;
+/// Up to this many points a kernel costs little more than its launch.
+constexpr int64_t kTinyPoints = 1024;
 
 struct Kernel {
   Kernel(KernelOp op, IndexValues &indices) : domain(op, indices) {
@@ -47,6 +49,10 @@ struct Kernel {
   }
 
   bool mayMerge() const { return !counts && !scatters; }
+  bool isTiny() const {
+    return numReduces + numPrefixes == 0 && mayMerge() &&
+           productOf(domain.extents).asConstant().value_or(INT64_MAX) <= kTinyPoints;
+  }
 
   Domain domain;
   SmallVector<std::pair<LoadOp, Index>, 4> loads;
@@ -98,6 +104,7 @@ private:
   /// Positions in `kernels`.
   DenseMap<Value, size_t> lastWriter;
   DenseMap<Value, std::set<size_t>> readers;
+  std::map<Indices, size_t> lastTiny;
 };
 
 /// Merges with the guest's loops set to `loops`, if each value still reaches where it is needed.
@@ -192,7 +199,9 @@ KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second) {
           return merged;
     }
   }
-  return {};
+  return sameDomain && first.isTiny() && second.isTiny()
+             ? tryMerge(first, second, /*firstIsHost=*/true, first.domain.loops)
+             : KernelOp();
 }
 
 void Fuser::add(KernelOp op) {
@@ -217,6 +226,10 @@ void Fuser::add(KernelOp op) {
     for (auto [count, reader] :
          llvm::zip(llvm::seq(kSiblingsTried), llvm::reverse(readers[buffer])))
       partners.insert(reader);
+  std::optional<Indices> tinyExtents =
+      kernel.isTiny() ? std::optional(kernel.domain.extents) : std::nullopt;
+  if (tinyExtents && lastTiny.contains(*tinyExtents))
+    partners.insert(lastTiny[*tinyExtents]);
 
   size_t position = kernels.size();
   for (size_t partner : llvm::make_range(partners.lower_bound(earliest), partners.end())) {
@@ -227,6 +240,8 @@ void Fuser::add(KernelOp op) {
   }
   if (position == kernels.size())
     kernels.push_back(op);
+  if (tinyExtents && position + 1 == kernels.size())
+    lastTiny[*tinyExtents] = position;
   for (Value buffer : loaded)
     readers[buffer].insert(position);
   for (Value buffer : stored)
