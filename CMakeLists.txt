@@ -16,6 +16,7 @@ endif()
 
 option(WARPFOLD_BUILD_BENCH "Build warpfold-bench" ON)
 option(WARPFOLD_BUILD_TESTS "Build the tests" ON)
+option(WARPFOLD_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
@@ -27,12 +28,22 @@ include(StaticMLIR)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
                     -ffunction-sections -fdata-sections)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections,--as-needed)
+if(WARPFOLD_SANITIZE)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
+                  OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET asan PARENT_PATH CMAKE_BUILD_RPATH)
+  # Code from the JIT has no type signatures for `function` to check.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=address,undefined -shared-libasan)
+endif()
 include_directories(include)
 
 add_subdirectory(include/warpfold)
 add_subdirectory(lib)
 add_subdirectory(tools)
-add_subdirectory(python)
+if(NOT WARPFOLD_SANITIZE)
+  add_subdirectory(python)
+endif()
 if(WARPFOLD_BUILD_BENCH)
   add_subdirectory(bench)
 endif()

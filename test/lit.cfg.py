@@ -1,7 +1,8 @@
 """Runs every .mlir and .test file under test/, outside Unit, Integration and Inputs folders.
 
 Substitutions: %root is the source tree, %build the build tree; %python, %cc and %cxx are programs.
-Features: `cuda-assembler` (a CUDA toolkit, to make cubins), `cuobjdump`, `nvdisasm` and `gpu`.
+Features: `cuda-assembler` (a CUDA toolkit, to make cubins), `cuobjdump`, `nvdisasm`, `gpu` and
+`sanitized`.
 """
 
 import ctypes
@@ -26,7 +27,7 @@ config.substitutions += [
     ("%cxx", config.cxx_compiler),
 ]
 
-for name in ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "ROCM_PATH", "HOME"]:
+for name in ["CUDA_HOME", "CUDA_PATH", "CUDA_VISIBLE_DEVICES", "ROCM_PATH", "HOME", "ASAN_OPTIONS"]:
     if name in os.environ:
         config.environment[name] = os.environ[name]
 config.environment["PATH"] = os.pathsep.join(
@@ -59,5 +60,6 @@ features = {
     "cuobjdump": shutil.which("cuobjdump"),
     "nvdisasm": shutil.which("nvdisasm"),
     "gpu": has_gpu(),
+    "sanitized": config.sanitized == "ON",
 }
 config.available_features.update(name for name, present in features.items() if present)

@@ -23,8 +23,9 @@ SmallVector<SizeRange> rangesUpTo(ArrayRef<int64_t> limits, int64_t beyond) {
 }
 
 /// A row that stays in registers for several sweeps needs a tile close to its length. A single
-/// sweep loops, and so needs far fewer variants.
-SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine) {
+/// sweep loops, and so needs far fewer variants. But the more rows there are, the fewer workgroups
+/// should share each, so the ranges of rows depend on how long they are.
+SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine, int64_t length) {
   if (info.fixedTile())
     return rangesUpTo({}, loop == info.reductionLoop ? 1 << 20 : 8);
   if (loop != info.reductionLoop) {
@@ -37,10 +38,12 @@ SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine) {
                         1 << 16);
     if (dominant && !contains(dominant->loops, loop))
       return rangesUpTo({1, 4, 8, 16, 32}, 64);
+    if (isFine && info.numSweeps == 1 && length > 16384)
+      return rangesUpTo({1, 2, 4, 8, 16, 32, 64, 128, 512}, 8192);
     return isFine ? rangesUpTo({8, 64, 512}, 8192) : rangesUpTo({64}, 8192);
   }
   if (info.numSweeps == 1)
-    return rangesUpTo({32, 256, 1024, 4096, 16384, 1 << 17}, 1 << 20);
+    return rangesUpTo({32, 256, 1024, 4096, 16384, 1 << 17, 1 << 20}, 1 << 23);
   if (!isFine)
     return rangesUpTo({64, 1024, 4096, 16384, 65536}, 1 << 20);
   return rangesUpTo({64, 256, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 1 << 17}, 1 << 20);
@@ -68,24 +71,28 @@ public:
         outer = loop;
     }
     // Which access dominates depends on the sizes, so judge it at a small batch.
-    auto rangesOf = [&](int loop) {
-      return loop < 0 ? rangesUpTo({}, 0) : rangesFor(info, loop, isFine);
+    auto rangesOf = [&](int loop, int64_t length) {
+      return loop < 0 ? rangesUpTo({}, 0) : rangesFor(info, loop, isFine, length);
     };
-    SmallVector<SizeRange> outerRanges = rangesOf(outer), depthRanges = rangesOf(depth);
+    SmallVector<std::pair<SizeRange, SmallVector<SizeRange>>> ranges;
+    for (const SizeRange &range : rangesOf(depth, 0))
+      ranges.emplace_back(range, rangesOf(outer, depth < 0 && info.reductionLoop >= 0
+                                                     ? info.estimateExtent(info.reductionLoop)
+                                                     : range.typical));
 
-    for (auto [row, rows] : llvm::enumerate(outerRanges)) {
-      setEstimate(outer, rows);
-      int64_t fewerRows = row == 0 ? 0 : outerRanges[row - 1].limit;
-      Value inRows = isInside(outer, fewerRows, rows.limit);
-      int64_t covered = 0;
-      for (const SizeRange &range : depthRanges) {
-        setEstimate(depth, range);
+    int64_t shorter = 0;
+    for (const auto &[range, outerRanges] : ranges) {
+      setEstimate(depth, range);
+      int64_t covered = std::exchange(shorter, range.limit), fewerRows = 0;
+      Value inDepth = isInside(depth, covered, range.limit);
+      for (const SizeRange &rows : outerRanges) {
+        setEstimate(outer, rows);
         std::vector<Choice> choices;
         constraints.otherSizes = sampleSizes({outer, fewerRows}, {depth, covered});
         bool isSplit = chooseForm(info, sweeps, constraints, choices);
         if (choices.empty())
           return failure();
-        Value inDepth = isInside(depth, std::exchange(covered, range.limit), range.limit);
+        Value inRows = isInside(outer, std::exchange(fewerRows, rows.limit), rows.limit);
         for (auto [index, choice] : llvm::enumerate(choices)) {
           auto variant =
               cast<KernelOp>(OpBuilder(kernel).clone(isSplit ? *sweeps[index]->kernel : *kernel));

@@ -66,8 +66,9 @@ void expandDelinearize(RewriterBase &rewriter, affine::AffineDelinearizeIndexOp 
 void expandLinearize(RewriterBase &rewriter, affine::AffineLinearizeIndexOp op) {
   Location loc = op.getLoc();
   Value flat = op.getMultiIndex().front();
+  SmallVector<OpFoldResult> basis = op.getPaddedBasis();
   for (auto [coordinate, extent] :
-       llvm::drop_begin(llvm::zip(op.getMultiIndex(), op.getPaddedBasis()))) {
+       llvm::zip(op.getMultiIndex().drop_front(), ArrayRef(basis).drop_front())) {
     flat = arith::MulIOp::create(rewriter, loc, flat,
                                  getValueOrCreateConstantIndexOp(rewriter, loc, extent));
     flat = arith::AddIOp::create(rewriter, loc, flat, coordinate);
