@@ -14,11 +14,11 @@ namespace {
 // G is the size of a group of weights, and W the width of a packed value.
 constexpr std::string_view kTable = R"(
   set      op          M      N         K     G      W           type     format
-  headline linear      1,4,16 14336     4096  128    -           f16      int4,int8,fp8
-  headline linear      1,4,16 4096      14336 128    -           f16      int4,int8,fp8
-  headline linear      1,4,16 128256    4096  128    -           f16      int4,int8,fp8
-  headline linear      1,4,16 4096      4096  128    -           f16      int4
-  headline linear      1,4,16 1024      4096  128    -           f16      int4
+  headline linear      1,4,16 14336     4096  128    -           f16      int4,int4_tiled,int8,fp8
+  headline linear      1,4,16 4096      14336 128    -           f16      int4,int4_tiled,int8,fp8
+  headline linear      1,4,16 128256    4096  128    -           f16      int4,int4_tiled,int8,fp8
+  headline linear      1,4,16 4096      4096  128    -           f16      int4,int4_tiled
+  headline linear      1,4,16 1024      4096  128    -           f16      int4,int4_tiled
 
   formats  linear      4      14336     4096  128    -           f16      int4_zero_point,int8_int8,gptq,awq
   formats  linear      4      14336     4096  128    -           f16      gptq_act_order

@@ -127,7 +127,7 @@ def main() -> int:
         for sequences in options.sequences:
             try:
                 if name == "warpfold-int4":
-                    warpfold.torch.quantize_linears(model, "int4")
+                    warpfold.torch.quantize_linears(model, "int4_tiled_v1")
                 prompt = torch.randint(500, (sequences, PROMPT), device=device)
                 times[name, sequences] = measure(name, model, prompt, options)
             except Exception:

@@ -286,7 +286,9 @@ private:
   }
 
   LogicalResult visit(CountersOp op) {
-    Buffer &buffer = addBuffer(op, {.kind = Buffer::Kind::Counters, .element = ElementType::I32});
+    Buffer &buffer =
+        addBuffer(op, {.kind = op.getTickets() ? Buffer::Kind::Tickets : Buffer::Kind::Counters,
+                       .element = ElementType::I32});
     return appendExpressions(op.getCount(), buffer.extents);
   }
 

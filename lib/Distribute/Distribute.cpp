@@ -63,15 +63,20 @@ void emitBody(Emitter &emitter, bool overlaps) {
 
   if (plan.schedule.cluster > 1)
     openMailboxes(emitter);
-  if (overlaps) {
+  if (overlaps && !plan.takesTickets())
     ReleaseNextOp::create(code);
-    for (Loader &loader : first)
-      loader.startEarly(emitter.target.multiprocessors *
-                        estimateResidents(info, plan, emitter.target));
-    AwaitPreviousOp::create(code);
+  for (Loader &loader : first.take_front(overlaps ? first.size() : 0))
+    loader.startEarly(emitter.target.multiprocessors *
+                      estimateResidents(info, plan, emitter.target));
+  if (plan.takesTickets()) {
+    emitter.ticket = takeTicket(emitter);
+    if (overlaps)
+      releaseAfter(emitter, emitter.ticket);
   }
   if (plan.looksBack)
-    emitter.placement.actAs(takeTicket(emitter));
+    emitter.placement.actAs(broadcast(emitter, emitter.ticket));
+  if (overlaps)
+    AwaitPreviousOp::create(code);
   for (Loader &loader : first)
     loader.start();
   fetchEpilogue(emitter);

@@ -22,6 +22,8 @@ struct Emitter {
   llvm::DenseMap<mlir::Operation *, mlir::Value> mailboxes;
   /// Each mailbox, and what this workgroup will get there.
   llvm::SmallVector<std::pair<mlir::Value, mlir::Value>> expectedBytes;
+  /// What `takeTicket` gave, if the plan takes tickets.
+  mlir::Value ticket;
   /// Code that nothing waits for, and so comes last.
   std::vector<std::function<void()>> atEnd;
 };

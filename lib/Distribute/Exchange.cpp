@@ -36,7 +36,7 @@ private:
   void combineWords(const Exchange &step, ValueRange words);
   void write(const Exchange &step, Value memory, const Index &part);
   void read(const Exchange &step, Value memory, const Index &first);
-  Value arrive(const Exchange &step);
+  Value isLast(const Exchange &step, Value earlier);
   void throughShared(const Exchange &step);
   void throughCluster(const Exchange &step, function_ref<void()> rest);
   void throughTags(const Exchange &step, function_ref<void()> rest);
@@ -205,10 +205,8 @@ void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) 
   });
 }
 
-/// Whether this workgroup is the last of its tile to get here.
-Value Exchanger::arrive(const Exchange &step) {
-  Value earlier = warpfold::arrive(emitter, counterOfTile(emitter), step.parts,
-                                   /*isRelaxed=*/step.kind == Exchange::Kind::Tagged);
+/// Whether the count of earlier workgroups that thread 0 holds makes this one the last of its tile.
+Value Exchanger::isLast(const Exchange &step, Value earlier) {
   return code.compare(eq, code.variable(broadcast(emitter, earlier)), step.parts - 1);
 }
 
@@ -217,14 +215,15 @@ void Exchanger::throughFence(const Exchange &step, function_ref<void()> rest) {
   Value memory = allocateScratch(emitter, words, /*isZeroed=*/false);
   write(step, memory, placement.workgroup);
   gpu::BarrierOp::create(code);
-  code.ifThen(arrive(step), [&] {
+  Value earlier = arrive(emitter, counterOfTile(emitter), step.parts, /*isRelaxed=*/false);
+  code.ifThen(isLast(step, earlier), [&] {
     read(step, memory, placement.tileNumber * words);
     rest();
   });
 }
 
-/// No fence has to order a tagged store before the arrival. Every workgroup has issued its stores
-/// before it arrives, so the last never waits for one that has yet to run.
+/// The workgroup with the last ticket waits for the tags, since all the others have started. So no
+/// atomic and no fence lies between the last part and the result.
 void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
   int64_t words = step.parts * numWords * step.slots;
   TaggedWords memory(emitter, words, /*isOrdered=*/false);
@@ -232,15 +231,15 @@ void Exchanger::throughTags(const Exchange &step, function_ref<void()> rest) {
     forEachWord(step, placement.rank,
                 [&](Value word, const Index &at) { memory.put(word, memory.addressOf(at)); });
   });
-  gpu::BarrierOp::create(code);
 
   Values addresses;
   for (const Index &word : wordsToRead(step))
     addresses.push_back(memory.addressOf(word));
   auto look = [&](ValueRange) { return memory.look(addresses); };
-  code.ifThen(arrive(step), [&] {
-    Values seen =
-        code.poll(look({}), [&](ValueRange own) { return memory.isAnyMissing(own); }, look);
+  code.ifThen(isLast(step, emitter.ticket), [&] {
+    Values seen = code.poll(
+        look({}), [&](ValueRange own) { return inAnyLane(emitter, memory.isAnyMissing(own)); },
+        look);
     combineWords(step, memory.untag(seen));
     rest();
     gpu::BarrierOp::create(code);

@@ -159,8 +159,8 @@ void Loader::startEarly(int64_t residentWorkgroups) {
     startStreams(/*onlyConstant=*/true);
   if (plan.schedule.prefetch == 0)
     return;
-  // Only the first wave can be running before the previous kernel ends. But every workgroup waits
-  // for its ticket, and meanwhile fetches a tile that it or a neighbour will get.
+  // Only the first wave can be running before the previous kernel ends. But every workgroup of a
+  // look-back waits for its ticket, and meanwhile fetches a tile that it or a neighbour will get.
   const Index &workgroup = emitter.placement.workgroup;
   bool allWait = plan.looksBack || code.indices.isInRange(workgroup, residentWorkgroups);
   code.ifThen(allWait ? Value() : code.compare(ult, workgroup, residentWorkgroups), [&] {

@@ -10,13 +10,16 @@ using LLVM::AtomicOrdering;
 namespace warpfold {
 namespace {
 
-Value allocateWords(Emitter &emitter, const Index &words, bool isZeroed) {
+enum class Use { Temporary, Counters, Tickets };
+
+Value allocateWords(Emitter &emitter, const Index &words, Use use) {
   KernelOp kernel = emitter.info.kernel;
   ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
   Value size = emitter.code.indices.emit(host, host.getLoc(), words, host.getIndexType());
   auto type = MemRefType::get({ShapedType::kDynamic}, host.getI32Type());
-  return emitter.code.parameter(isZeroed ? Value(CountersOp::create(host, type, size))
-                                         : memref::AllocOp::create(host, type, size));
+  return emitter.code.parameter(use == Use::Temporary
+                                    ? Value(memref::AllocOp::create(host, type, size))
+                                    : CountersOp::create(host, type, size, use == Use::Tickets));
 }
 
 Value isFirstThread(Emitter &emitter) {
@@ -26,7 +29,8 @@ Value isFirstThread(Emitter &emitter) {
 } // namespace
 
 Value allocateScratch(Emitter &emitter, const Index &words, bool isZeroed) {
-  return allocateWords(emitter, countTiles(emitter.info, emitter.plan) * words, isZeroed);
+  return allocateWords(emitter, countTiles(emitter.info, emitter.plan) * words,
+                       isZeroed ? Use::Counters : Use::Temporary);
 }
 
 Value counterOfTile(Emitter &emitter) {
@@ -56,10 +60,28 @@ Value loadAtomically(Emitter &emitter, Type type, Value address, bool acquires) 
       acquires ? AtomicOrdering::acquire : AtomicOrdering::monotonic, emitter.target.deviceScope());
 }
 
+Value inAnyLane(Emitter &emitter, Value condition) {
+  CodeBuilder &code = emitter.code;
+  Value lanes = BallotOp::create(code, code.getIntegerType(emitter.target.warpSize), condition);
+  return code.make<arith::CmpIOp>(ne, lanes, code.integer(0, lanes.getType()));
+}
+
 Value takeTicket(Emitter &emitter) {
-  Index workgroups = countTiles(emitter.info, emitter.plan) * emitter.placement.groups;
-  return broadcast(emitter, arrive(emitter, allocateWords(emitter, 1, /*isZeroed=*/true),
-                                   workgroups, /*isRelaxed=*/true));
+  const Distribution &plan = emitter.plan;
+  Index tiles = countTiles(emitter.info, plan), groups = emitter.placement.groups;
+  if (plan.looksBack)
+    return arrive(emitter, allocateWords(emitter, 1, Use::Tickets), tiles * groups,
+                  /*isRelaxed=*/true);
+  Value counter = emitter.code.address(allocateWords(emitter, tiles, Use::Tickets),
+                                       emitter.placement.tileNumber, 4);
+  return arrive(emitter, counter, groups, /*isRelaxed=*/true);
+}
+
+void releaseAfter(Emitter &emitter, Value ticket) {
+  // No ticket is negative, but the test keeps the assembler from moving the release up.
+  CodeBuilder &code = emitter.code;
+  Value isTaken = code.make<arith::CmpIOp>(sge, ticket, code.word(0));
+  code.ifThen(code.both(isFirstThread(emitter), isTaken), [&] { ReleaseNextOp::create(code); });
 }
 
 TaggedWords::TaggedWords(Emitter &emitter, const Index &count, bool isOrdered)

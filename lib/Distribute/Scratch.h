@@ -18,10 +18,15 @@ mlir::Value arrive(Emitter &emitter, mlir::Value counter, const Index &count, bo
 mlir::Value broadcast(Emitter &emitter, mlir::Value word);
 
 mlir::Value loadAtomically(Emitter &emitter, mlir::Type type, mlir::Value address, bool acquires);
+/// A warp polls as one, so that its lanes stay together.
+mlir::Value inAnyLane(Emitter &emitter, mlir::Value condition);
 
-/// Numbers the workgroups in the order that they start. One that waits only for lower numbers then
-/// waits only for workgroups that are running, however the hardware schedules them.
+/// Numbers the workgroups in the order that they start: all of them for a look-back, or else those
+/// that share a tile. One that waits only for lower numbers then waits only for workgroups that are
+/// running, however the hardware schedules them. Only thread 0 learns the number.
 mlir::Value takeTicket(Emitter &emitter);
+/// Lets the next kernel start, and take tickets of its own, once this one is in hand.
+void releaseAfter(Emitter &emitter, mlir::Value ticket);
 
 /// Words that are each stored with a tag, in one atomic 64-bit access, so that a reader needs no
 /// separate flag. Whoever is last to use them clears them.

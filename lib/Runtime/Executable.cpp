@@ -13,8 +13,9 @@ namespace {
 
 constexpr int64_t kResultAlignment = 16;
 
-/// A workspace's first sixteenth holds the counters. The split depends on nothing but its size, so
-/// launches of other shapes never leave a temporary's bytes where a counter is expected.
+/// A workspace's first sixteenth holds the counters, and its second the tickets. The split depends
+/// on nothing but its size, so launches of other shapes never leave a temporary's bytes where a
+/// counter is expected, nor still count where a ticket is taken.
 constexpr int64_t kCounterShare = 16;
 
 int64_t counterRegionBytes(size_t workspaceBytes) {
@@ -22,7 +23,7 @@ int64_t counterRegionBytes(size_t workspaceBytes) {
 }
 
 int64_t workspaceBytesFor(int64_t counterBytes, int64_t otherBytes) {
-  int64_t share = std::max(counterBytes, alignRegion(otherBytes / (kCounterShare - 1) + 1));
+  int64_t share = std::max(counterBytes, alignRegion(otherBytes / (kCounterShare - 2) + 1));
   return counterBytes || otherBytes ? checkedMul(share, kCounterShare) : 0;
 }
 
@@ -72,7 +73,7 @@ public:
         addresses[id] =
             buffer.kind == Buffer::Kind::Constant ? constants[buffer.index].get() : nullptr;
     }
-    return workspaceBytesFor(plan.counterBytes, stagingEnd);
+    return workspaceBytesFor(std::max(plan.counterBytes, plan.ticketBytes), stagingEnd);
   }
 
   /// The workspace that this executable keeps for `stream`.
@@ -92,7 +93,7 @@ public:
       DeviceMemory memory = makeMemory(*device, bytes);
       // On the caller's stream this could become a graph's node, and be paid for at every replay.
       if (int64_t counterBytes = counterRegionBytes(bytes))
-        device->fill(memory.get(), 0, counterBytes, setUpStream());
+        device->fill(memory.get(), 0, 2 * counterBytes, setUpStream());
       device->synchronize(setUpStream());
       own = {std::move(memory), bytes};
     }
@@ -170,12 +171,16 @@ private:
 
   void bindWorkspace(Workspace workspace) {
     auto *counters = static_cast<std::byte *>(workspace.data);
-    std::byte *rest = counters + counterRegionBytes(workspace.bytes);
+    int64_t share = counterRegionBytes(workspace.bytes);
+    std::byte *tickets = counters + share, *rest = tickets + share;
     for (size_t id = 0; id < addresses.size(); ++id) {
+      using enum Buffer::Kind;
       Buffer::Kind kind = program.buffers[id].kind;
-      if (kind == Buffer::Kind::Counters || kind == Buffer::Kind::Temporary)
-        addresses[id] =
-            (kind == Buffer::Kind::Counters ? counters : rest) + plan.placements[id].offset;
+      if (std::byte *region = kind == Counters    ? counters
+                              : kind == Tickets   ? tickets
+                              : kind == Temporary ? rest
+                                                  : nullptr)
+        addresses[id] = region + plan.placements[id].offset;
     }
     for (const Staged &copy : staged)
       addresses[copy.buffer] = rest + copy.offset;
@@ -193,7 +198,8 @@ private:
           {reinterpret_cast<uintptr_t>(addresses[operand.index]),
            static_cast<uint64_t>(plan.placements[operand.index].bytes),
            buffer.kind == Buffer::Kind::Constant || (buffer.kind == Buffer::Kind::Argument &&
-                                                     program.parameters[buffer.index].isConstant)});
+                                                     program.parameters[buffer.index].isConstant),
+           buffer.kind == Buffer::Kind::Tickets});
     }
     return bounds;
   }

@@ -145,7 +145,7 @@ void Plan::chooseSteps() {
 }
 
 void Plan::placeBuffers() {
-  temporaryBytes = counterBytes = 0;
+  temporaryBytes = counterBytes = ticketBytes = 0;
   live.clear();
   for (int64_t step = 0; step < std::ssize(steps); ++step) {
     std::erase_if(live, [&](const Placement *placement) { return placement->lastStep < step; });
@@ -161,6 +161,10 @@ void Plan::placeBuffers() {
         placement.bytes = rowMajorBytes(buffer);
         placement.offset = counterBytes;
         counterBytes = placement.end();
+      } else if (buffer.kind == Buffer::Kind::Tickets) {
+        // No two kernels ever take tickets at the same time.
+        placement.bytes = rowMajorBytes(buffer);
+        ticketBytes = std::max(ticketBytes, placement.end());
       }
     }
   }

@@ -43,7 +43,7 @@ public:
   std::vector<Step> steps;
   /// One for each of the program's buffers.
   std::vector<Placement> placements;
-  int64_t temporaryBytes = 0, counterBytes = 0;
+  int64_t temporaryBytes = 0, counterBytes = 0, ticketBytes = 0;
 
 private:
   bool remember(std::span<const Argument> arguments);

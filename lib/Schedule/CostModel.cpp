@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 
@@ -155,10 +156,13 @@ double smoothMax(std::initializer_list<double> values) {
 } // namespace
 
 double leastTraffic(KernelInfo &info) {
-  double bytes = 0;
-  for (const Access &access : info.accesses)
-    bytes += info.estimateBytes(access);
-  return bytes;
+  // Loads that lie side by side read the same bytes.
+  llvm::MapVector<Operation *, double> groups;
+  for (const Access &access : info.accesses) {
+    double &bytes = groups[access.leader ? access.leader : access.op];
+    bytes = std::max(bytes, info.estimateBytes(access));
+  }
+  return llvm::sum_of(groups.values(), 0.0);
 }
 
 int64_t estimateResidents(KernelInfo &info, const Distribution &plan, const Target &target) {
@@ -425,7 +429,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1))};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
-  if (target.isFitted && !info.keepsOrder())
+  if (target.isFitted && info.fixedTile() == 0)
     ns *= std::exp(predictCorrection(terms));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;

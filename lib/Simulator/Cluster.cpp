@@ -65,7 +65,8 @@ void Thread::checkGlobal(uint64_t address, uint32_t bytes, uint32_t alignment, A
   bool isAligned = (address & (alignment - 1)) == 0;
   for (const BufferBounds &buffer : buffers)
     if (contains(buffer.address, buffer.bytes, address, bytes) && isAligned &&
-        (hasWaited || (buffer.isConstant && access == Access::Read)))
+        (buffer.holdsTickets ? !workgroup->hasReleased
+                             : hasWaited || (buffer.isConstant && access == Access::Read)))
       return;
 
   auto distance = [&](const BufferBounds &buffer) {
@@ -85,7 +86,8 @@ void Thread::checkGlobal(uint64_t address, uint32_t bytes, uint32_t alignment, A
     failWith(", out of bounds: it has ", nearest->bytes, " bytes");
   if (!isAligned)
     failWith(", misaligned: the access needs a multiple of ", alignment);
-  failWith(" before waiting for the previous kernel");
+  failWith(nearest->holdsTickets ? " after letting the next kernel start"
+                                 : " before waiting for the previous kernel");
 }
 
 void Thread::checkShared(uint64_t address, uint32_t bytes, uint32_t alignment, Access access) {

@@ -51,7 +51,7 @@ struct Tray {
 struct Workgroup {
   uint32_t index = 0;
   std::byte *shared = nullptr;
-  bool hasExited = false;
+  bool hasExited = false, hasReleased = false;
   /// A thread of another workgroup that has written `shared` since the last cluster barrier.
   const Thread *visitor = nullptr;
 };

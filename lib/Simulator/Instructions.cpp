@@ -17,6 +17,8 @@ void zero(Call &call) { call.give(uint32_t{0}); }
 void barrier(Call &call) { call.pause(Stop::Barrier); }
 void warpBarrier(Call &call) { call.pause(Stop::Exchange); }
 void clusterBarrier(Call &call) { call.pause(Stop::ClusterBarrier); }
+void releaseNext(Call &call) { call.thread.workgroup->hasReleased = true; }
+
 void awaitPrevious(Call &call) { call.thread.hasWaited = true; }
 
 // Memory.
@@ -337,7 +339,7 @@ InstructionTable makeTable() {
       {"cp.async.cg.shared.global.L2::128B", instruction<copyAsync>},
       {"cp.async.commit_group", instruction<commitCopies>},
       {"cp.async.wait_group", instruction<awaitCopies>},
-      {"griddepcontrol.launch_dependents", instruction<nothing>},
+      {"griddepcontrol.launch_dependents", instruction<releaseNext>},
       {"griddepcontrol.wait", instruction<awaitPrevious>},
 
       {"llvm.amdgcn.workitem.id.x", instruction<threadId>},

@@ -150,10 +150,11 @@ def test_attention_is_taken_for_a_single_token(device, reports, tokens):
 
 
 @torch.no_grad()
-def test_quantized_layers_fuse(device, reports):
-    model, x = block(device), torch.randn(4, 48, device=device)
+@pytest.mark.parametrize("format", ["int4", "int4_tiled_v1"])
+def test_quantized_layers_fuse(device, reports, format):
+    model, x = block(device)[:3], torch.randn(4, 48, device=device)
     exact = model(x)
-    warpfold.torch.quantize_linears(model, "int4", group_size=16)
+    warpfold.torch.quantize_linears(model, format, group_size=16)
     assert_close(model(x), exact, atol=0.2, rtol=0)
     assert_close(compiled(model)(x), model(x))
     assert len(reports[0].programs) == 1 and not reports[0].left

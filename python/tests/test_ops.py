@@ -94,6 +94,19 @@ def test_nf4_has_the_published_levels():
     assert_allclose(ops.dequantize(weight)[0], [-1, -0.6962, -0.0911, 0, 0.0796, 1], atol=1e-4)
 
 
+def test_repacking_keeps_the_layout_of_version_1(device):
+    w, x = torch.randn(48, 256, device=device).half(), torch.randn(3, 256, device=device).half()
+    plain = ops.quantize(w, "int4", 64)
+    for tiled in (ops.repack(plain), ops.quantize(w, "int4_tiled_v1", 64)):
+        assert tiled.format == "int4_tiled_v1"
+        assert torch.equal(tiled.codes, plain.codes.view(3, 16, 4, 32).transpose(1, 2))
+        assert torch.equal(tiled.scales, plain.scales.view(3, 16, 4).transpose(1, 2))
+        assert torch.equal(ops.dequantize(tiled), ops.dequantize(plain))
+        torch.testing.assert_close(ops.linear(x, tiled), ops.linear(x, plain), atol=0.02, rtol=2e-3)
+    with pytest.raises(ValueError, match="w has 40 rows"):
+        ops.repack(ops.quantize(w[:40], "int4"))
+
+
 def test_errors_name_the_argument():
     x = torch.ones(2, 8)
     for error, message, call in [

@@ -280,12 +280,17 @@ def topk(x: Array, k: int, axis: int = -1, *, largest: bool = True, out: Any = N
     return _topk(k, axis, largest)(x, out=out)
 
 
-def _take_quantized(b: Builder, format: str, dtype: str, codes: View, scales: View) -> Tensor:
-    if len(codes.shape) != 3 or scales.shape != codes.shape[:2]:
-        raise ValueError(f"w has codes of shape {codes.shape} and scales of shape {scales.shape}")
+def _take_parts(b: Builder, format: str, codes: View, scales: View) -> tuple[Tensor, Tensor]:
     form = quantized.find_format(format)
-    declared = quantized.declare_codes(b, form, codes.shape)
-    return quantized.dequantize(form, declared, _take(b, scales), dtype)
+    tile = (quantized.TILE_ROWS,) if form.is_tiled else ()
+    if len(scales.shape) < 2 or scales.shape[2:] != tile or scales.shape != codes.shape[:-1]:
+        raise ValueError(f"w has codes of shape {codes.shape} and scales of shape {scales.shape}")
+    return quantized.declare_codes(b, form, codes.shape), _take(b, scales)
+
+
+def _take_quantized(b: Builder, format: str, dtype: str, codes: View, scales: View) -> Tensor:
+    parts = _take_parts(b, format, codes, scales)
+    return quantized.dequantize(quantized.find_format(format), *parts, dtype)
 
 
 @cache
@@ -356,10 +361,26 @@ def quantize(w: Array, format: str, group_size: int | None = None) -> QuantizedW
     """Rounds each group of a matrix's rows to the nearest levels of a symmetric format.
 
     The formats, with their usual group sizes: `int4` (128), `int8` (a row), `fp8` (128),
-    `nf4` (64) and `mxfp4` (32).
+    `nf4` (64) and `mxfp4` (32). `int4_tiled_v1` is `int4` as `repack` lays it out.
     """
     codes, scales = _quantize(format, group_size)(w)
     return QuantizedWeight(format, codes, scales, arrays.view(w, "w").dtype)
+
+
+@cache
+def _repack(format: str) -> _Op:
+    def build(b: Builder, codes: View, scales: View) -> list[Tensor]:
+        return [quantized.tile(part) for part in _take_parts(b, format, codes, scales)]
+
+    return _Op("w.codes w.scales", build)
+
+
+def repack(w: QuantizedWeight) -> QuantizedWeight:
+    """The same int4 weights in the format `int4_tiled_v1`, which `linear` reads faster."""
+    if w.format != "int4":
+        raise ValueError(f"w has the format {w.format!r}, but only 'int4' can be repacked")
+    codes, scales = _repack(w.format)(w.codes, w.scales)
+    return QuantizedWeight(w.format + quantized.TILED, codes, scales, w.dtype)
 
 
 @cache

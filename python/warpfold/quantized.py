@@ -1,7 +1,7 @@
 """Quantized weight formats. Each is a pair of scalar functions; the compiler fuses the decoder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import NormalDist
 
@@ -15,7 +15,8 @@ from warpfold.scalars import Scalar
 class QuantizedWeight:
     """An N x K matrix cut into groups along K, each with one scale.
 
-    `codes` is N x groups x (bytes in a group), and `scales` is N x groups.
+    `codes` is N x groups x (bytes in a group), and `scales` is N x groups. A tiled format has
+    N/16 x groups x 16 in place of N x groups.
     """
 
     format: str
@@ -58,6 +59,7 @@ class Format:
     levels: tuple[float, ...] = ()
     # Whether scales are powers of two, stored as a byte of exponent.
     shares_exponent: bool = False
+    is_tiled: bool = False
 
 
 FORMATS = {
@@ -67,6 +69,10 @@ FORMATS = {
     "nf4": Format("u4", 1, 64, _nearest_nf4, tuple(_NF4)),
     "mxfp4": Format("f4E2M1FN", 6, 32, shares_exponent=True),
 }
+# A tile is one group of this many rows, which is what a warp loads at once. Users store weights
+# under a format's name, so another layout needs another version.
+TILE_ROWS, TILED = 16, "_tiled_v1"
+FORMATS["int4" + TILED] = replace(FORMATS["int4"], is_tiled=True)
 
 
 def find_format(name: str) -> Format:
@@ -82,6 +88,18 @@ def declare_codes(b: Builder, form: Format, shape: Shape) -> Tensor:
 
 def _scale(form: Format, stored: Scalar) -> Scalar:
     return stored.cast("bitcast", "f8E8M0FNU").to("f32") if form.shares_exponent else stored
+
+
+def tile(x: Tensor) -> Tensor:
+    if x.shape[0] % TILE_ROWS:
+        raise ValueError(f"w has {x.shape[0]} rows, but tiles need a multiple of {TILE_ROWS}")
+    tiles = x.builder.reshape(x, [x.shape[0] // TILE_ROWS, TILE_ROWS, *x.shape[1:]])
+    return x.builder.permute(tiles, [0, 2, 1, *range(3, tiles.rank)])
+
+
+def _untile(x: Tensor) -> Tensor:
+    rows = x.builder.permute(x, [0, 2, 1, *range(3, x.rank)])
+    return x.builder.reshape(rows, [x.shape[0] * TILE_ROWS, *rows.shape[2:]])
 
 
 def quantize(form: Format, w: Tensor, group_size: int) -> list[Tensor]:
@@ -102,12 +120,15 @@ def quantize(form: Format, w: Tensor, group_size: int) -> list[Tensor]:
         level = (scale > 0).select(x / scale, 0)
         return form.encode(level.minimum(form.limit).maximum(-form.limit))
 
-    return [b.map(encode, groups, scales, dtype=form.code), b.reshape(scales, scales.shape[:2])]
+    parts = [b.map(encode, groups, scales, dtype=form.code), b.reshape(scales, scales.shape[:2])]
+    return [tile(part) for part in parts] if form.is_tiled else parts
 
 
 def dequantize(form: Format, codes: Tensor, scales: Tensor, dtype: str) -> Tensor:
     """Gives N x groups x group size."""
     b = codes.builder
+    if form.is_tiled:
+        codes, scales = _untile(codes), _untile(scales)
     table = b.table(form.levels, dtype) if form.levels else None
 
     def decode(code: Scalar, stored: Scalar, _: Scalar) -> list[Scalar]:

@@ -19,9 +19,18 @@ func.func @cluster(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> 
 
 // -----
 
-// The workgroups of a split each store a part, and the last to arrive combines them.
-// Each word carries a tag that says it is there, so the arrival needs no fence.
+// The workgroups of a split each store a part, and the last to start combines them. Its ticket
+// precedes the next kernel's start. Each word carries a tag that says it is there, so needs no fence.
 // CHECK-LABEL: func.func @split
+// CHECK:       warpfold.counters tickets
+// CHECK:       warpfold.launch {{.*}} workgroups(%c64
+// CHECK-NOT:   warpfold.launch
+// CHECK:       warpfold.arrive relaxed %{{.*}}, %c64_i32
+// CHECK:       warpfold.release_next
+// CHECK:       warpfold.await_previous
+// CHECK:       llvm.store {{.*}} atomic {{.*}} : i64, !llvm.ptr<1>
+// CHECK-NOT:   warpfold.arrive
+func.func @split
 // CHECK:       warpfold.counters
 // CHECK:       warpfold.launch {{.*}} workgroups(%c64
 // CHECK-NOT:   warpfold.launch

@@ -93,6 +93,11 @@ class Weights:
         stored = [(codes & 15).astype(np.uint8), store(self.scales, self.half)]
         return stored, codes * self.spread(self.scales)
 
+    def int4_tiled(self):
+        stored, weights = self.int4()
+        codes, scales = (part.reshape(N // 16, 16, K // self.group, -1) for part in stored)
+        return [codes.swapaxes(1, 2), scales.swapaxes(1, 2)[..., 0]], weights
+
     def int4_zero_point(self):
         codes, points = self.codes(range(16)), self.points() + 0.5
         stored = [codes.astype(np.uint8), store(self.scales, self.half), store(points, self.half)]
@@ -160,6 +165,7 @@ class Weights:
 # A format, its group size, the type of x and y, and the vectors along N and K that load it widest.
 FORMATS = [
     *[("int4", group, "f16", 1, 32) for group in (32, 64, 128, 256)],
+    *[("int4_tiled", group, "f16", 1, 32) for group in (32, 128)],
     *[("int4_zero_point", group, "f16", 1, 32) for group in (32, 256)],
     *[(name, 128, "bf16", 1, 32) for name in ("int4", "int4_zero_point")],
     *[(name, 128, half, 1, 16) for name in ("int8", "fp8") for half in ("f16", "bf16")],

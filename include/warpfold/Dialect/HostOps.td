@@ -15,9 +15,13 @@ def Warpfold_ConstantOp : Warpfold_Op<"constant", [Pure]> {
 
 def Warpfold_CountersOp : Warpfold_Op<"counters"> {
   let summary = "A buffer of counters that every launch finds at zero and leaves at zero";
-  let arguments = (ins Index:$count);
+  let description = [{
+    An overlapped kernel uses `tickets` before it lets the next kernel start, and at no other time.
+    So it need not wait for the previous kernel first.
+  }];
+  let arguments = (ins Index:$count, UnitAttr:$tickets);
   let results = (outs Res<MemRefRankOf<[I32], [1]>, "", [MemAlloc<DefaultResource>]>:$result);
-  let assemblyFormat = "$count attr-dict `:` type($result)";
+  let assemblyFormat = "(`tickets` $tickets^)? $count attr-dict `:` type($result)";
 }
 
 def Warpfold_LaunchOp : Warpfold_Op<"launch", [AttrSizedOperandSegments]> {

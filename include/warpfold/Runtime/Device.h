@@ -36,6 +36,8 @@ struct BufferBounds {
   uint64_t address = 0, bytes = 0;
   /// The kernel may read it before waiting for its predecessor.
   bool isConstant = false;
+  /// The kernel may use it only until it lets its successor start.
+  bool holdsTickets = false;
 };
 
 /// A program's kernels, loaded on a device.

@@ -59,12 +59,20 @@ struct Check {
 
 /// Device memory that kernels are given.
 struct Buffer {
-  enum class Kind : uint8_t { Argument, Result, Constant, Temporary, Counters, Last = Counters };
+  enum class Kind : uint8_t {
+    Argument,
+    Result,
+    Constant,
+    Temporary,
+    Counters,
+    Tickets,
+    Last = Tickets
+  };
 
   Kind kind = Kind::Temporary;
   /// Which argument, result or constant.
   uint32_t index = 0;
-  /// The type of a result, a temporary or counters. These are row-major.
+  /// The type of a result, a temporary, counters or tickets. These are row-major.
   ElementType element = ElementType::I8;
   std::vector<ExpressionId> extents;
 };

@@ -11,8 +11,9 @@ namespace warpfold {
 /// One step of combining the partial results that threads hold after a sweep. In its layouts, a
 /// digit on the reduction loop marks threads that still hold different parts.
 struct Exchange {
-  /// The last two go through global memory to the workgroup that arrives last. A few parts each
-  /// carry a tag that says they are there; many are ordered by a release and an acquire.
+  /// The last two go through global memory. A few parts each carry a tag that says they are there,
+  /// for the workgroup that started last. Many are ordered by a release and an acquire, for the one
+  /// that arrives last.
   enum class Kind { Shuffle, Shared, Cluster, Tagged, Fenced };
 
   Kind kind;
@@ -104,6 +105,11 @@ struct Distribution {
   /// has.
   int64_t rows() const { return llvm::product_of(llvm::ArrayRef(tile).drop_back()); }
   const Layout &resultLayout() const { return exchanges.empty() ? partial : exchanges.back().to; }
+  bool takesTickets() const {
+    return looksBack || llvm::any_of(exchanges, [](const Exchange &step) {
+             return step.kind == Exchange::Kind::Tagged;
+           });
+  }
   bool usesRing(const LoadPlan &load) const { return load.ringBytes > 0 || load.stretch; }
   /// How many elements one instruction of `access` moves when threads hold it as `held`.
   int64_t widthOf(KernelInfo &info, const Access &access, const Layout &held) const;

@@ -24,7 +24,7 @@ public:
       if (!info.isScattered(access))
         continue;
       stores.push_back(&access);
-      keep(cast<StoreOp>(access.op).getValue());
+      add(cast<StoreOp>(access.op).getValue());
     }
   }
 

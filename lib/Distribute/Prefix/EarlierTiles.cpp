@@ -26,12 +26,6 @@ void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int
     code.loop(0, rounds, {}, step);
 }
 
-Value inAnyLane(Emitter &emitter, Value condition) {
-  CodeBuilder &code = emitter.code;
-  Value lanes = BallotOp::create(code, code.getIntegerType(emitter.target.warpSize), condition);
-  return code.make<arith::CmpIOp>(ne, lanes, code.integer(0, lanes.getType()));
-}
-
 /// Every workgroup sends its totals to all, and combines those of lower rank.
 Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combiner,
                         TotalFunction totalOf) {

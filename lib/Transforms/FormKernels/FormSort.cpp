@@ -14,8 +14,7 @@ constexpr int64_t kDigitBits = 8;
 constexpr double kComparisonsPerKey = 64, kComparisonsPerPass = 1 << 23;
 /// Tiles shrink to the least until there are this many, and grow until they fill this much shared
 /// memory.
-constexpr int64_t kEnoughTiles = 256, kLeastTile = 2048, kLargestTile = 8192, kTileBytes = 48 << 10;
-constexpr int64_t kUncachedBytes = 32 << 20;
+constexpr int64_t kEnoughTiles = 512, kLeastTile = 2048, kLargestTile = 8192, kTileBytes = 48 << 10;
 /// The size assumed for an extent that is not known until launch.
 constexpr int64_t kTypicalExtent = 1 << 20;
 
@@ -61,8 +60,6 @@ int64_t countPasses(SortOp op) {
 
 int64_t chooseTile(ArrayRef<TensorBuffer> results, const Index &length) {
   int64_t bytes = 0, tile = kLargestTile;
-  if (getenv("TL"))
-    return atol(getenv("TL"));
   for (const TensorBuffer &result : results)
     bytes += wholeByteType(result.element).getIntOrFloatBitWidth() / 8;
   while (tile * bytes > kTileBytes)
@@ -70,7 +67,12 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, const Index &length) {
   // A row of one tile needs no histogram.
   if (estimate(length) <= tile)
     return llvm::divideCeilSigned(estimate(length), kNumBuckets) * kNumBuckets;
-  while (tile > kLeastTile && tile * kEnoughTiles > estimate(productOf(results[0].shape)))
+  // A few tiles need no scan of their counts, and the fewer, the sooner they are added up.
+  int64_t least = estimate(length) > kMaxUnsummedTiles / 2 * kLeastTile &&
+                          estimate(length) <= 2 * kMaxUnsummedTiles * kLeastTile
+                      ? 2 * kLeastTile
+                      : kLeastTile;
+  while (tile > least && tile * kEnoughTiles > estimate(productOf(results[0].shape)))
     tile /= 2;
   return tile;
 }
@@ -149,12 +151,6 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
   auto writtenBy = [&](int64_t pass) {
     return (passes - pass) % 2 == 1 ? results : ArrayRef(spares);
   };
-  // Where the keys do not stay in L2, a pass also stores the next digits for their histogram.
-  std::optional<TensorBuffer> digits;
-  if (tiles != 1 && passes >= 4 &&
-      estimate(productOf(shape)) * passes >= (getenv("DG") ? atol(getenv("DG")) : kUncachedBytes))
-    digits = allocateTemporary(loc, host.getI8Type(), shape);
-
   for (int64_t pass = 0; pass < passes; ++pass) {
     auto read = [&](RowKernel &kernel, size_t operand) {
       return pass == 0 ? kernel.inliner.elementOf(op.getInputs()[operand], kernel.position)
@@ -164,10 +160,8 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
     if (tiles != 1) {
       RowKernel kernel(*this, loc, shape, axis);
       ImplicitLocOpBuilder &builder = kernel.inliner.builder;
-      Value digit = digits && pass > 0 ? loadElement(builder, indices, *digits, kernel.position)
-                                       : digitOf(builder, op, read(kernel, 0), pass);
-      indices.createCounting<HistogramOp>(builder, digit, counts.memref, startOfCounts(kernel.row),
-                                          tile);
+      indices.createCounting<HistogramOp>(builder, digitOf(builder, op, read(kernel, 0), pass),
+                                          counts.memref, startOfCounts(kernel.row), tile);
     }
     if (isSummed) {
       RowKernel kernel(*this, loc, countsShape, countsShape.size() - 2);
@@ -187,8 +181,6 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
         tile, isSummed);
     for (auto [element, buffer] : llvm::zip(elements, writtenBy(pass)))
       kernel.store(element, buffer, place);
-    if (digits && pass + 1 < passes)
-      kernel.store(digitOf(builder, op, elements[0], pass + 1), *digits, place);
   }
 }
 

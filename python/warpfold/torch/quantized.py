@@ -15,7 +15,7 @@ def quantized_linear(
 
 @quantized_linear.register_fake
 def _(x: torch.Tensor, codes: torch.Tensor, scales: torch.Tensor, format: str) -> torch.Tensor:
-    return x.new_empty((*x.shape[:-1], codes.shape[0]))
+    return x.new_empty((*x.shape[:-1], scales.numel() // scales.shape[1]))
 
 
 class QuantizedLinear(torch.nn.Module):
