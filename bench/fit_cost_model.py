@@ -14,6 +14,7 @@ import json
 import lzma
 import math
 import re
+import statistics
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -26,11 +27,12 @@ import torch
 
 ROOT = Path(__file__).resolve().parent.parent
 WEIGHTS = ROOT / "lib/Schedule/CorrectionWeights.inc"
-BATCH = 192
+BATCH = 128
 # Only the schedules near the best need ranking well; slow ones need only look slow.
 NEAR_BEST = 0.15
 # After this many measurements, the best of them is about as fast as any schedule.
 WELL_SEARCHED = 15
+RIVALS_BEHIND = 0.05
 
 Key = tuple[str, int]
 # For all networks at once: a row of weights for each input, and then a row of biases.
@@ -58,19 +60,31 @@ class Model:
     most: torch.Tensor
 
 
+def read_log(path: Path) -> dict[Key, Kernel]:
+    """A final round overrides a quick one."""
+    kernels: dict[Key, Kernel] = {}
+    data = path.read_bytes()
+    for line in (lzma.decompress(data) if path.suffix == ".xz" else data).splitlines():
+        record = json.loads(line)
+        if "measured_ns" in record:
+            key = record["case"], record["kernel"]
+            kernel = kernels.setdefault(key, Kernel(record["group"]))
+            kernel.ns[record["schedule"]] = record["measured_ns"]
+            if record["default"]:
+                kernel.default = record["schedule"]
+    return kernels
+
+
 def read_logs(paths: list[Path]) -> dict[Key, Kernel]:
-    """A later log overrides an earlier one, and a final round a quick one."""
+    """A later log overrides an earlier one, whose other times are scaled to agree with it."""
     kernels: dict[Key, Kernel] = {}
     for path in paths:
-        data = path.read_bytes()
-        for line in (lzma.decompress(data) if path.suffix == ".xz" else data).splitlines():
-            record = json.loads(line)
-            if "measured_ns" in record:
-                key = record["case"], record["kernel"]
-                kernel = kernels.setdefault(key, Kernel(record["group"]))
-                kernel.ns[record["schedule"]] = record["measured_ns"]
-                if record["default"]:
-                    kernel.default = record["schedule"]
+        for key, kernel in read_log(path).items():
+            old = kernels.get(key, Kernel("")).ns
+            ratios = [ns / old[schedule] for schedule, ns in kernel.ns.items() if schedule in old]
+            scale = statistics.median(ratios or [1])
+            kernel.ns = {schedule: ns * scale for schedule, ns in old.items()} | kernel.ns
+            kernels[key] = kernel
     return kernels
 
 
@@ -152,15 +166,15 @@ def read_weights(count: int) -> Model:
     return Model(layers, torch.tensor(least + [math.inf] * new), torch.tensor(most + [0.0] * new))
 
 
-def lower_bounds(kernels: list[Kernel]) -> tuple[torch.Tensor, torch.Tensor]:
-    """Terms of unmeasured schedules, and the logarithm of a time that each is unlikely to beat.
-
-    The search finds any schedule that the networks flatter, so they must not fall below these.
-    """
-    searched = [kernel for kernel in kernels if len(kernel.terms) >= WELL_SEARCHED]
-    terms = [terms for kernel in searched for terms in kernel.unmeasured]
-    bounds = [math.log(min(own.ns.values()) * 1.05) for own in searched for _ in own.unmeasured]
-    return torch.tensor(terms), torch.tensor(bounds)
+def find_rivals(kernels: list[Kernel]) -> tuple[torch.Tensor, ...]:
+    """The terms of unmeasured schedules that are unlikely to be the best, and their kernels."""
+    rivals = [
+        (terms, number)
+        for number, kernel in enumerate(kernels)
+        if len(kernel.terms) >= WELL_SEARCHED
+        for terms in kernel.unmeasured
+    ]
+    return tuple(map(torch.tensor, zip(*rivals, strict=True)))
 
 
 def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
@@ -170,25 +184,35 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     nearness = [0.15 + torch.exp((own.min() - own) / NEAR_BEST) for _, own in data]
     chance = torch.cat([weights / weights.sum() ** 0.7 for weights in nearness])
     mean, spread = terms.mean(0), terms.std(0).clamp(min=0.05)
-    inputs, wanted = (terms - mean) / spread, times - terms[:, 0]
+    counts = torch.tensor([len(own) for _, own in data])
+    bests = counts.cumsum(0) - counts + torch.stack([own.argmin() for _, own in data])
+    own_bests = bests.repeat_interleave(counts)
 
     model = read_weights(terms.shape[1])
     least, most = model.least.minimum(terms.amin(0)), model.most.maximum(terms.amax(0))
-    unmeasured, bounds = lower_bounds(kernels)
-    bounded, bounds = (unmeasured.clamp(least, most) - mean) / spread, bounds - unmeasured[:, 0]
+    rivals, rivalled = find_rivals(kernels)
     first = model.layers[0]
     first[:, -1] += mean @ first[:, :-1]
     first[:, :-1] *= spread[:, None]
     layers = [layer.clone().requires_grad_() for layer in model.layers]
+
+    def predict(raw: torch.Tensor) -> torch.Tensor:
+        return run(layers, (raw.clamp(least, most) - mean) / spread) + raw[..., 0]
+
     optimizer = torch.optim.AdamW(layers, weight_decay=0.03, fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps)
+    distance = torch.nn.SmoothL1Loss(beta=0.02)
     drawn = torch.multinomial(chance, steps * len(first) * BATCH, replacement=True)
     for batch in drawn.view(steps, len(first), BATCH):
-        error = torch.nn.SmoothL1Loss(beta=0.02)(run(layers, inputs[batch]), wanted[batch])
-        others = torch.randint(len(bounds), batch.shape)
-        flattery = (bounds[others] - run(layers, bounded[others])).relu().mean()
+        others = torch.randint(len(rivals), batch.shape)
+        rows = terms[batch], terms[own_bests[batch]], rivals[others], terms[bests[rivalled[others]]]
+        own, best, rival, rivalled_best = predict(torch.cat(rows, 1)).chunk(len(rows), 1)
+        # What matters most is how far a schedule is behind the best of its kernel.
+        behind = distance(own - best, times[batch] - times[own_bests[batch]])
+        # The search finds any schedule that the networks flatter.
+        flattery = (rivalled_best + RIVALS_BEHIND - rival).relu().mean()
         optimizer.zero_grad()
-        torch.autograd.backward(error + 2 * flattery)
+        torch.autograd.backward(distance(own, times[batch]) / 2 + behind + 2 * flattery)
         optimizer.step()
         rates.step()
     layers = [layer.detach() for layer in layers]

@@ -27,6 +27,12 @@ int64_t alignmentOf(Value buffer) {
                   : kWidestAccessBytes;
 }
 
+double sizeInBytes(Value buffer) {
+  auto type = cast<MemRefType>(buffer.getType());
+  double bits = type.getElementType().isIndex() ? 64 : type.getElementTypeBitWidth();
+  return type.hasStaticShape() ? static_cast<double>(type.getNumElements()) * bits / 8 : HUGE_VAL;
+}
+
 bool isConstantBuffer(Value buffer) {
   return buffer.getDefiningOp<ConstantOp>() || argumentAttribute(buffer, kConstantAttr);
 }
@@ -271,32 +277,33 @@ double KernelInfo::findStride(const Access &access, int loop) {
 
 double KernelInfo::estimateBytes(const Access &access) {
   auto bytes = static_cast<double>(access.elementBytes);
-  auto type = cast<MemRefType>(access.buffer.getType());
   for (int loop = 0; loop < numLoops(); ++loop) {
     if (!contains(access.loops, loop))
       continue;
     double stride = access.strides[loop];
     bytes *= static_cast<double>(estimateExtent(loop)) * (stride > 0 && stride < 1 ? stride : 1);
   }
-  if (!type.hasStaticShape())
-    return bytes;
-  double bits = type.getElementType().isIndex() ? 64 : type.getElementTypeBitWidth();
-  return std::min(bytes, static_cast<double>(type.getNumElements()) * bits / 8);
+  return std::min(bytes, sizeInBytes(access.buffer));
 }
 
-int64_t KernelInfo::widthOf(const Access &access, ArrayRef<int64_t> vectors) {
-  auto [entry, isNew] = widths.try_emplace({access.op, SmallVector<int64_t>(vectors)}, 1);
+KernelInfo::Footprint KernelInfo::footprintOf(const Access &access, ArrayRef<int64_t> vectors) {
+  auto [entry, isNew] = footprints.try_emplace({access.op, SmallVector<int64_t>(vectors)});
   if (!isNew)
     return entry->second;
   // A vector that does not divide its extent would straddle the end, so it does not count.
   SmallVector<int64_t> shape;
-  for (int loop = 0; loop < numLoops(); ++loop)
+  int64_t repeats = 1;
+  for (int loop = 0; loop < numLoops(); ++loop) {
     shape.push_back(indices.dependsOn(access.offset, loops[loop])
                         ? std::gcd(vectors[loop], extents[loop].divisor())
                         : 1);
+    repeats *= contains(access.loops, loop) ? vectors[loop] / shape.back() : 1;
+  }
+  if (ArrayRef(shape) != vectors) {
+    Footprint part = footprintOf(access, shape);
+    return entry->second = {part.width, part.elements * repeats};
+  }
   int64_t count = llvm::product_of(shape);
-  if (ArrayRef(shape) != vectors || count == 1)
-    return entry->second = count == 1 ? 1 : widthOf(access, shape);
 
   SmallVector<Index> bases, point(loops.size());
   for (auto [extent, vector] : llvm::zip(extents, shape))
@@ -323,7 +330,7 @@ int64_t KernelInfo::widthOf(const Access &access, ArrayRef<int64_t> vectors) {
   int64_t width = std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1);
   while (width > 1 && !fillsWholeChunks(width))
     width /= 2;
-  return entry->second = width;
+  return entry->second = {width, std::ssize(offsets)};
 }
 
 int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most) {

@@ -63,7 +63,11 @@ void emitBody(Emitter &emitter, bool overlaps) {
 
   if (plan.schedule.cluster > 1)
     openMailboxes(emitter);
-  if (overlaps && !plan.takesTickets())
+  // Left alone, all the small kernels of a sort start at once and fill the chip. Each later one
+  // then crowds into the places that another has left, so one kernel of each pass holds the rest
+  // back.
+  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting) && !getenv("NOHOLD");
+  if (overlaps && !plan.takesTickets() && !holdsBack)
     ReleaseNextOp::create(code);
   for (Loader &loader : first.take_front(overlaps ? first.size() : 0))
     loader.startEarly(emitter.target.multiprocessors *
@@ -77,6 +81,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
     emitter.placement.actAs(broadcast(emitter, emitter.ticket));
   if (overlaps)
     AwaitPreviousOp::create(code);
+  if (overlaps && holdsBack)
+    ReleaseNextOp::create(code);
   for (Loader &loader : first)
     loader.start();
   fetchEpilogue(emitter);

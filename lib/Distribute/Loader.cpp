@@ -91,13 +91,24 @@ void Loader::copyTile(const Stream &stream, const Index &trip, const Index &stag
   ifTripExists(trip, [&](const Index &known) {
     if (stream.load->stretch)
       return copyStretches(emitter, *stream.load, known, stageOf(stream, stage));
-    int64_t chunk = 0;
-    emitter.evaluator.readChunks(
-        *stream.load, sitesOf(stream, known), [&](Type type, Value address) {
-          if (bytesOfChunk(type) == kWidestAccessBytes && chunk < stream.load->chunks)
-            CopyAsyncOp::create(code, address, ringSlot(stream, stage, chunk++));
+    SmallVector<Site> sites = sitesOf(stream, known);
+    CodeBuilder::Values sources;
+    SmallVector<Piece> pieces =
+        emitter.evaluator.readChunks(*stream.load, sites, [&](Type type, Value address) {
+          if (bytesOfChunk(type) == kWidestAccessBytes && std::ssize(sources) < stream.load->chunks)
+            sources.push_back(address);
           return address;
         });
+    for (int64_t chunk = 0; chunk < std::ssize(sources); ++chunk) {
+      const Site &site =
+          sites[llvm::find_if(pieces,
+                              [&](const Piece &piece) { return piece.chunk == sources[chunk]; }) -
+                pieces.begin()];
+      // Past the end all lanes would copy the last chunk, and L2 would serve them one at a time.
+      code.ifThen(plan.rowAlignment == 1 ? site.back()->valid : Value(), [&] {
+        CopyAsyncOp::create(code, sources[chunk], ringSlot(stream, stage, chunk));
+      });
+    }
   });
 }
 

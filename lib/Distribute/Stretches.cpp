@@ -35,17 +35,19 @@ void copyStretches(Emitter &emitter, const LoadPlan &load, const Index &trip, Va
     Site site = placement.siteOf(load.layout, point, trip);
     if (emitter.plan.unit && isIdle(ArrayRef(site).drop_back()))
       return;
+    Value isInRow = site.back()->valid;
     site = placement.siteBeside(site, {code.indices.floorDiv(site.back()->index, points) * points});
     Value source = code.address(code.parameter(first->buffer),
                                 emitter.evaluator.offsetAt(first->op, site), first->elementBytes);
     for (int64_t next = 0; next < chunks; next += lanes)
-      code.ifThen(next + lanes <= chunks
-                      ? Value()
-                      : code.compare(arith::CmpIPredicate::ult, lane, chunks - next),
-                  [&] {
-                    CopyAsyncOp::create(code, code.address(source, lane + next, kWidestAccessBytes),
-                                        code.address(destination, lane + next, kWidestAccessBytes));
-                  });
+      code.ifThen(
+          code.both(isInRow, next + lanes <= chunks
+                                 ? Value()
+                                 : code.compare(arith::CmpIPredicate::ult, lane, chunks - next)),
+          [&] {
+            CopyAsyncOp::create(code, code.address(source, lane + next, kWidestAccessBytes),
+                                code.address(destination, lane + next, kWidestAccessBytes));
+          });
   });
 }
 

@@ -156,13 +156,14 @@ double smoothMax(std::initializer_list<double> values) {
 } // namespace
 
 double leastTraffic(KernelInfo &info) {
-  // Loads that lie side by side read the same bytes.
-  llvm::MapVector<Operation *, double> groups;
+  // Several loads may read the same bytes, as those that lie side by side do.
+  llvm::MapVector<std::pair<Value, unsigned>, double> buffers;
   for (const Access &access : info.accesses) {
-    double &bytes = groups[access.leader ? access.leader : access.op];
-    bytes = std::max(bytes, info.estimateBytes(access));
+    double &bytes = buffers[{access.buffer, access.isStore()}], own = info.estimateBytes(access);
+    bytes =
+        access.leader ? std::max(bytes, own) : std::min(bytes + own, sizeInBytes(access.buffer));
   }
-  return llvm::sum_of(groups.values(), 0.0);
+  return llvm::sum_of(buffers.values(), 0.0);
 }
 
 int64_t estimateResidents(KernelInfo &info, const Distribution &plan, const Target &target) {
@@ -433,6 +434,10 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
     ns *= std::exp(predictCorrection(terms));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
+  // Only static sizes are measured. At a dynamic one, each step has a mask and an address of its
+  // own.
+  if (!plan.hasLoop && info.reductionLoop >= 0 && !info.extents.back().asConstant())
+    ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.
   double loadsNs = 0.98 * (traffic - storedBytes) / target.memoryBytesPerNs;
   return {std::max(ns, loadsNs * loadsNs / ns), terms, llvm::max_element(bounds)->second};

@@ -198,7 +198,8 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   Point vectors = layout.vectors(info.numLoops());
   LoadPlan load{&access, layout, plan.widthOf(info, access, layout) * access.elementBytes};
   auto bytes = static_cast<double>(access.elementBytes);
-  double threadBytes = bytes, warpRun = bytes, threadRun = bytes;
+  double threadBytes = bytes * static_cast<double>(info.footprintOf(access, vectors).elements);
+  double warpRun = bytes, threadRun = bytes;
   bool isShared = false, isRepeated = false;
   for (int loop : plan.order) {
     if (!contains(access.loops, loop)) {
@@ -206,10 +207,9 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
       isRepeated |= schedule.loops[loop].warps > 1;
       continue;
     }
-    double stride = access.strides[loop], density = stride > 0 ? std::min(stride, 1.0) : 1;
+    double stride = access.strides[loop];
     auto vector = static_cast<double>(vectors[loop]);
-    threadBytes *= static_cast<double>(countAlong(layout.registers, loop)) / vector *
-                   std::max(vector * density, 1.0);
+    threadBytes *= static_cast<double>(countAlong(layout.registers, loop)) / vector;
     if (stride > 0 && stride * bytes <= warpRun) {
       threadRun = std::max(threadRun, vector * stride * bytes);
       warpRun = std::max(warpRun, stride * bytes *

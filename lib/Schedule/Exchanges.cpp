@@ -63,7 +63,7 @@ public:
 
   void combineSplit(int64_t parts) {
     Exchange step = throughMemory(Exchange::Kind::Fenced, parts);
-    if (parts * step.slots <= (getenv("TG") ? atol(getenv("TG")) : kMaxTaggedParts))
+    if (parts * step.slots <= kMaxTaggedParts)
       step.kind = Exchange::Kind::Tagged;
     // Sharing among warps costs a barrier, so they help only where the lanes are too few.
     int64_t lanes = countAlong(layout.lanes, Digit::kCopy);

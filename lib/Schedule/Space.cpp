@@ -137,8 +137,10 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     fixed[DepthLanes] = ranges[DepthLanes] - 1;
   if (info.counting)
     ranges[OutputWarps] = ranges[OutputUnroll] = ranges[ReuseUnroll] = 1;
-  if (info.fixedTile())
+  if (int64_t tile = info.fixedTile()) {
     fixed[Sharing] = kClusterSettings, ranges[DepthUnroll] = 1;
+    vectors[depthLoop] = std::gcd(vectors[depthLoop], tile / kNumBuckets);
+  }
   if (isa_and_nonnull<PartitionOp>(info.counting))
     vectors[depthLoop] = 1;
   if (constraints.batchInvariant && (isCooperative(info) || !info.prefixes.empty()))

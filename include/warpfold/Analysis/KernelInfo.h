@@ -65,9 +65,16 @@ public:
   /// About how many different bytes the access touches.
   double estimateBytes(const Access &access);
 
-  /// How many elements one instruction of the access moves, when each thread holds `vectors[loop]`
-  /// neighbouring points along each loop.
-  int64_t widthOf(const Access &access, llvm::ArrayRef<int64_t> vectors);
+  /// What an access moves when each thread holds `vectors[loop]` neighbouring points along each
+  /// loop.
+  struct Footprint {
+    /// The elements in one instruction, and the different ones among all those points.
+    int64_t width, elements;
+  };
+  Footprint footprintOf(const Access &access, llvm::ArrayRef<int64_t> vectors);
+  int64_t widthOf(const Access &access, llvm::ArrayRef<int64_t> vectors) {
+    return footprintOf(access, vectors).width;
+  }
   /// If the access reads packed fields or records along `loop`: the fewest points, up to `most`,
   /// that cover whole words and load them widest. Otherwise 1.
   int64_t packedVectorOf(const Access &access, int loop, int64_t most);
@@ -121,7 +128,7 @@ private:
   llvm::SmallVector<int64_t> estimates;
   LoopSet bounded = 0;
   // The search for a schedule asks the same questions thousands of times.
-  std::map<std::pair<mlir::Operation *, llvm::SmallVector<int64_t>>, int64_t> widths;
+  std::map<std::pair<mlir::Operation *, llvm::SmallVector<int64_t>>, Footprint> footprints;
   std::map<std::tuple<mlir::Operation *, int64_t, int64_t>, std::optional<Stretch>> stretches;
   llvm::DenseMap<mlir::Value, int64_t> constantRuns;
   mutable std::map<llvm::SmallVector<mlir::Operation *>, llvm::SmallVector<const Access *>>
@@ -130,6 +137,9 @@ private:
 
 /// Bytes that the address of `buffer` is a multiple of.
 int64_t alignmentOf(mlir::Value buffer);
+
+/// Infinite if it is not known until launch.
+double sizeInBytes(mlir::Value buffer);
 
 /// Whether `buffer` may be read before the previous kernel has finished.
 bool isConstantBuffer(mlir::Value buffer);
