@@ -429,7 +429,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       log(0.1 + demand.allBytes * workgroups / (traffic + 1)),
       log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1))};
   // Of schedules that tie, the one with the least code compiles soonest.
-  ns *= (1 + 1e-5 * demand.instructions / trips) * std::pow(spill, 4);
+  ns *= (1 + 1e-6 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted && info.fixedTile() == 0)
     ns *= std::exp(predictCorrection(terms));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)

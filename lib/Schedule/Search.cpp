@@ -5,12 +5,12 @@
 namespace warpfold {
 namespace {
 
-/// Descents from the best seeds alone, to keep compile time short.
-constexpr size_t kDescents = 3;
-/// The search then leaps from its best until it has priced this many schedules. A kernel of dynamic
-/// size is searched for each of many ranges, and so less thoroughly.
-constexpr size_t kPriced = 1300, kPricedForRange = 500;
-constexpr int kMaxLeaps = 300, kStepsInLeap = 5;
+/// Descents from the best seeds of each family alone, to keep compile time short.
+constexpr int kDescents = 2;
+/// The search then leaps from the best of each family until it has priced this many schedules. A
+/// kernel of dynamic size is searched for each of many ranges, and so less thoroughly.
+constexpr size_t kPriced = 2200, kPricedForRange = 500;
+constexpr int kMaxLeaps = 500, kStepsInLeap[] = {5, 9, 13};
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
@@ -35,7 +35,7 @@ public:
 
   void run() {
     descendFromSeeds();
-    if (!best)
+    if (found.empty())
       sample();
     leapFromBest();
   }
@@ -49,16 +49,22 @@ public:
       turnEachKnob(setting);
     std::ranges::sort(starts, {}, [&](const Space::Setting &s) { return std::pair(costOf(s), s); });
     starts.erase(llvm::unique(starts), starts.end());
-    for (const Space::Setting &setting : llvm::ArrayRef(starts).take_front(kDescents))
-      descend(setting);
+    std::map<int, int> descents;
+    for (const Space::Setting &setting : starts)
+      if (descents[setting[Space::Family]]++ < kDescents)
+        descend(setting);
   }
 
   /// A descent stops in the nearest hollow. A few random steps from the best lead to others.
   void leapFromBest() {
     size_t wanted = constraints.otherSizes.empty() ? kPriced : kPricedForRange;
-    for (int leap = 0; leap < kMaxLeaps && best && found.size() < wanted; ++leap) {
-      Space::Setting setting = *best;
-      for (int step = 0; step < kStepsInLeap; ++step) {
+    for (int leap = 0; leap < kMaxLeaps && !bests.empty() && found.size() < wanted; ++leap) {
+      // The better of two draws, so that a family that is behind gets fewer turns.
+      auto draw = [&] {
+        return std::next(bests.begin(), static_cast<int>(random() % bests.size()))->second;
+      };
+      Space::Setting setting = std::min({draw(), draw()}).second;
+      for (int step = 0; step < kStepsInLeap[leap % std::size(kStepsInLeap)]; ++step) {
         int &value = setting[random() % Space::NumKnobs];
         value = std::max(random() % 2 == 0 ? value + 1 : value - 1, 0);
       }
@@ -85,7 +91,7 @@ public:
 
 private:
   double costOf(const Space::Setting &setting) {
-    auto [entry, isNew] = costs.try_emplace(setting, HUGE_VAL);
+    auto [entry, isNew] = costs.try_emplace(space.numberOf(setting), HUGE_VAL);
     std::optional<Schedule> schedule = isNew ? space.build(setting) : std::nullopt;
     if (!schedule)
       return entry->second;
@@ -104,8 +110,9 @@ private:
           estimateResidents(info, *plan, constraints.target);
     found.push_back({*schedule, model.estimate(*plan)});
     entry->second = found.back().estimate.ns;
-    if (!best || entry->second < costs[*best])
-      best = setting;
+    std::pair own(entry->second, setting);
+    auto &best = bests.try_emplace(setting[Space::Family], own).first->second;
+    best = std::min(best, own);
     return entry->second;
   }
 
@@ -153,8 +160,9 @@ private:
   Space space;
   CostModel model;
   bool isPlain;
-  std::map<Space::Setting, double> costs;
-  std::optional<Space::Setting> best;
+  llvm::DenseMap<uint64_t, double> costs;
+  /// For each family, its lowest cost so far.
+  std::map<int, std::pair<double, Space::Setting>> bests;
   std::mt19937 random; // NOLINT(bugprone-random-generator-seed): a search must be repeatable.
 };
 

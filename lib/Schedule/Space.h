@@ -40,6 +40,13 @@ public:
 
   /// Each knob turns from 0 to one less than its range.
   int rangeOf(int knob) const { return ranges[knob]; }
+  /// Different for each setting that is in range.
+  uint64_t numberOf(const Setting &setting) const {
+    uint64_t number = 0;
+    for (int knob = 0; knob < NumKnobs; ++knob)
+      number = number * ranges[knob] + setting[knob];
+    return number;
+  }
   /// `setting` with the knobs that may not turn put right.
   Setting confine(Setting setting) const;
   /// Settings to start a search from.
