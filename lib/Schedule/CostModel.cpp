@@ -111,6 +111,11 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
     loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
   if (plan.rowAlignment > 1)
     loaded += 4 * countOf(plan.partial.registers) + countEdgePoints(plan) / 2;
+  // The workgroup that finishes a split holds a tagged word for each part it reads.
+  for (const Exchange &step : plan.exchanges)
+    if (step.kind == Exchange::Kind::Tagged)
+      loaded = std::max(loaded, 2 * step.parts / step.readerSpan(info.reductionLoop) *
+                                    countOf(step.to.registers) * countWords(info.reduces));
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
   // Offsets of dynamic size take two registers each.
   return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
@@ -440,7 +445,8 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
     ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.
   double loadsNs = 0.98 * (traffic - storedBytes) / target.memoryBytesPerNs;
-  return {std::max(ns, loadsNs * loadsNs / ns), terms, llvm::max_element(bounds)->second};
+  return {std::max(ns, loadsNs * loadsNs / ns), terms, llvm::max_element(bounds)->second,
+          static_cast<int64_t>(share)};
 }
 
 } // namespace warpfold

@@ -108,7 +108,13 @@ private:
     if (constraints.target.isFitted && isPlain)
       plan->schedule.residents = schedule->residents =
           estimateResidents(info, *plan, constraints.target);
-    found.push_back({*schedule, model.estimate(*plan)});
+    CostModel::Estimate estimate = model.estimate(*plan);
+    // A row in registers easily spills, so it gets more of them if three launches still fit at
+    // once.
+    if (int64_t fewer = schedule->residents * 3 / 4;
+        (info.numSweeps > 1 || info.keepsOrder()) && fewer >= 3 * estimate.share)
+      schedule->residents = fewer;
+    found.push_back({*schedule, std::move(estimate)});
     entry->second = found.back().estimate.ns;
     std::pair own(entry->second, setting);
     auto &best = bests.try_emplace(setting[Space::Family], own).first->second;

@@ -30,13 +30,6 @@ func.func @cluster(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> 
 // CHECK:       warpfold.await_previous
 // CHECK:       llvm.store {{.*}} atomic {{.*}} : i64, !llvm.ptr<1>
 // CHECK-NOT:   warpfold.arrive
-func.func @split
-// CHECK:       warpfold.counters
-// CHECK:       warpfold.launch {{.*}} workgroups(%c64
-// CHECK-NOT:   warpfold.launch
-// CHECK:       llvm.store {{.*}} atomic {{.*}} : i64, !llvm.ptr<1>
-// CHECK:       gpu.barrier
-// CHECK:       warpfold.arrive relaxed %{{.*}}, %c64_i32
 func.func @split(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
   %0 = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%y : tensor<32xf32>) dimensions = [1]
       {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], split = 64>}

@@ -25,6 +25,8 @@ public:
     std::vector<double> terms;
     /// The resource that limits it most, in words.
     llvm::StringRef bound;
+    /// How many workgroups the busiest multiprocessor gets.
+    int64_t share;
   };
   Estimate estimate(const Distribution &plan);
 
