@@ -66,7 +66,7 @@ void emitBody(Emitter &emitter, bool overlaps) {
   // Left alone, all the small kernels of a sort start at once and fill the chip. Each later one
   // then crowds into the places that another has left, so one kernel of each pass holds the rest
   // back.
-  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting) && !getenv("NOHOLD");
+  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting);
   if (overlaps && !plan.takesTickets() && !holdsBack)
     ReleaseNextOp::create(code);
   for (Loader &loader : first.take_front(overlaps ? first.size() : 0))
