@@ -21,7 +21,7 @@ def Warpfold_ScheduleAttr : AttrDef<Warpfold_Dialect, "Schedule"> {
     | Field | Meaning |
     | --- | --- |
     | `matrix = [r, c]` | Use the matrix unit, with its rows along loop `r` and its columns along loop `c` (-1 for none). The unit then sets `lanes`. |
-    | `split = n` | `n` workgroups share the reduction; the last to arrive finishes it. |
+    | `split = n` | `n` workgroups share the reduction; the last of them finishes it. |
     | `split = all` | For a scan, select or sort: a workgroup for each tile of the reduction loop. |
     | `cluster = n` | `n` workgroups share the reduction as one cluster. |
     | `pipeline = n` | Load `n` tiles ahead: one in registers, more through a shared-memory ring. |

@@ -150,3 +150,11 @@ func.func @sort_in_place(%x: memref<?x2xi16>) {
   warpfold.sort unsigned ins(%x : memref<?x2xi16>) outs(%x : memref<?x2xi16>) dimension = 0
   return
 }
+
+// A whole vector of packed keys is longer than a thread's share of the tile.
+// inputs: 5000xi1
+func.func @sort_of_bits(%bits: tensor<?xi1>) -> tensor<?xf32> {
+  %keys = arith.uitofp %bits : tensor<?xi1> to tensor<?xf32>
+  %sorted = warpfold.sort descending ins(%keys : tensor<?xf32>) outs(%keys : tensor<?xf32>) dimension = 0
+  return %sorted : tensor<?xf32>
+}
