@@ -63,9 +63,8 @@ void emitBody(Emitter &emitter, bool overlaps) {
 
   if (plan.schedule.cluster > 1)
     openMailboxes(emitter);
-  // Left alone, all the small kernels of a sort start at once and fill the chip. Each later one
-  // then crowds into the places that another has left, so one kernel of each pass holds the rest
-  // back.
+  // Left alone, a sort's small kernels all start at once and fill the chip. Each later one then
+  // crowds into the places that another has left. So one kernel of each pass holds the rest back.
   bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting);
   if (overlaps && !plan.takesTickets() && !holdsBack)
     ReleaseNextOp::create(code);

@@ -439,8 +439,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
     ns *= std::exp(predictCorrection(terms));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
-  // Only static sizes are measured. At a dynamic one, each step has a mask and an address of its
-  // own.
+  // Only static sizes are measured. At a dynamic one, each step has its own mask and address.
   if (!plan.hasLoop && info.reductionLoop >= 0 && !info.extents.back().asConstant())
     ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.

@@ -109,8 +109,7 @@ private:
       plan->schedule.residents = schedule->residents =
           estimateResidents(info, *plan, constraints.target);
     CostModel::Estimate estimate = model.estimate(*plan);
-    // A row in registers easily spills, so it gets more of them if three launches still fit at
-    // once.
+    // A row in registers easily spills, so it gets more if three launches still fit at once.
     if (int64_t fewer = schedule->residents * 3 / 4;
         (info.numSweeps > 1 || info.keepsOrder()) && fewer >= 3 * estimate.share)
       schedule->residents = fewer;

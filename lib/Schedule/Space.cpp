@@ -103,7 +103,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     }
   }
 
-  // The order of a sum then depends on where its row starts.
+  // Whole vectors make the order of a sum depend on where its row starts.
   if (info.unalignedRows && !constraints.batchInvariant) {
     std::ranges::fill(vectors, 1);
     vectors[depthLoop] = info.unalignedRows->widest;
