@@ -81,16 +81,10 @@ def gradient() -> None:
 def sampling() -> None:
     example = runpy.run_path(str(EXAMPLES / "sampling.py"))
     sample, inputs = example["sample"], example["make_inputs"](DEVICE, 128256)
-    contenders: dict[str, dict[str, Any]] = {
-        "eager": {"backend": "eager"},
-        "warpfold": {"backend": "warpfold"},
-        "inductor": {},
-        "inductor, no split": {"options": {"split_reductions": False}},
-    }
-    for count, (name, options) in product((0, 50), contenders.items()):
+    for count, name in product((0, 50), ("eager", "warpfold", "inductor")):
         torch.compiler.reset()
-        call = partial(torch.compile(sample, dynamic=False, **options), *inputs, 0.9, count)
-        label = f"sampling, top_k={count:<3} {name:18}"
+        call = partial(torch.compile(sample, backend=name, dynamic=False), *inputs, 0.9, count)
+        label = f"sampling, top_k={count:<3} {name:9}"
         try:
             agreeing = int((call() == sample(*inputs, 0.9, count)).sum())
         except torch._inductor.exc.InductorError as error:

@@ -368,9 +368,9 @@ def quantize(w: Array, format: str, group_size: int | None = None) -> QuantizedW
 
 
 @cache
-def _repack(format: str) -> _Op:
+def _repack() -> _Op:
     def build(b: Builder, codes: View, scales: View) -> list[Tensor]:
-        return [quantized.tile(part) for part in _take_parts(b, format, codes, scales)]
+        return [quantized.tile(part) for part in _take_parts(b, "int4", codes, scales)]
 
     return _Op("w.codes w.scales", build)
 
@@ -379,7 +379,7 @@ def repack(w: QuantizedWeight) -> QuantizedWeight:
     """The same int4 weights in the format `int4_tiled_v1`, which `linear` reads faster."""
     if w.format != "int4":
         raise ValueError(f"w has the format {w.format!r}, but only 'int4' can be repacked")
-    codes, scales = _repack(w.format)(w.codes, w.scales)
+    codes, scales = _repack()(w.codes, w.scales)
     return QuantizedWeight(w.format + quantized.TILED, codes, scales, w.dtype)
 
 
