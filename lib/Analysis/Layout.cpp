@@ -21,6 +21,14 @@ Point pointOf(llvm::ArrayRef<Digit> digits, int64_t number, unsigned numLoops) {
   return point;
 }
 
+int64_t numberAt(llvm::ArrayRef<Digit> digits, const Point &point) {
+  int64_t number = 0;
+  for (const Digit &digit : llvm::reverse(digits))
+    number =
+        number * digit.size + (digit.loop < 0 ? 0 : point[digit.loop] / digit.step % digit.size);
+  return number;
+}
+
 int64_t countAlong(llvm::ArrayRef<Digit> digits, int loop) {
   int64_t count = 1;
   for (const Digit &digit : digits)

@@ -58,7 +58,13 @@ std::vector<KernelUsage> readUsage(StringRef log) {
 
 } // namespace
 
-Expected<Binary> assembleCubin(StringRef ptx, const Target &target) {
+Expected<Binary> assembleCubin(std::string &ptx, const Target &target) {
+  // Warpgroups exist on this very chip alone, and the PTX must say that it serves no later one.
+  std::string chip = target.name.str();
+  if (StringRef(ptx).contains("wgmma.")) {
+    ptx.insert(ptx.find(".target " + chip) + (".target " + chip).size(), "a");
+    chip += 'a';
+  }
   for (const std::string &assembler : assemblerPaths()) {
     if (!sys::fs::can_execute(assembler))
       continue;
@@ -66,10 +72,10 @@ Expected<Binary> assembleCubin(StringRef ptx, const Target &target) {
     if (llvm::Error error = folder.create("kernels.ptx", ptx))
       return error;
     std::string logPath = folder.path("log"), failure;
-    int status = sys::ExecuteAndWait(assembler,
-                                     {assembler, "-v", "-arch", target.name,
-                                      folder.path("kernels.ptx"), "-o", folder.path("cubin")},
-                                     std::nullopt, {StringRef(), logPath, logPath}, 0, 0, &failure);
+    int status = sys::ExecuteAndWait(
+        assembler,
+        {assembler, "-v", "-arch", chip, folder.path("kernels.ptx"), "-o", folder.path("cubin")},
+        std::nullopt, {StringRef(), logPath, logPath}, 0, 0, &failure);
     std::string log = folder.read("log");
     if (status == 0)
       return Binary{folder.read("cubin"), readUsage(log)};

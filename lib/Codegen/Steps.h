@@ -32,8 +32,8 @@ struct Binary {
   std::vector<KernelUsage> kernels;
 };
 
-/// Empty if this machine has no assembler that knows `target`.
-llvm::Expected<Binary> assembleCubin(llvm::StringRef ptx, const Target &target);
+/// Empty if this machine has no assembler that knows `target`. May narrow the target of `ptx`.
+llvm::Expected<Binary> assembleCubin(std::string &ptx, const Target &target);
 
 llvm::Expected<Binary> assembleHsaco(llvm::StringRef assembly, const llvm::TargetMachine &machine);
 

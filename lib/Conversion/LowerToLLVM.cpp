@@ -87,6 +87,8 @@ private:
             op) &&
         target.maxCluster == 1)
       return "clusters";
+    if (isa<PublishFragmentsOp, WarpgroupMmaOp>(op) && target.warpgroup == 1)
+      return "warpgroups";
     return {};
   }
 
@@ -97,7 +99,7 @@ private:
         isa<StreamLoadOp, PrefetchOp, SharedMemoryOp, CopyAsyncOp, CommitCopiesOp, AwaitCopiesOp,
             ReleaseNextOp, AwaitPreviousOp, OpenMailboxOp, ExpectBytesOp, ClusterArriveOp,
             ClusterWaitOp, SendOp, AwaitMailboxOp, ArriveOp, WarpBarrierOp, BallotOp, MaskAndFlipOp,
-            PickBytesOp, MoveOp, MmaOp>(op);
+            PickBytesOp, MoveOp, MmaOp, PublishFragmentsOp, WarpgroupMmaOp>(op);
     if (!isDeviceOp &&
         !isa<gpu::ThreadIdOp, gpu::BlockIdOp, gpu::ShuffleOp, gpu::BarrierOp, gpu::ReturnOp>(op))
       return success();

@@ -3,6 +3,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 
@@ -118,6 +119,54 @@ Value maskAndFlip(LoweringBuilder &b, MaskAndFlipOp op) {
   return result;
 }
 
+/// Inline, because NVVM's op cannot take its left operand from registers.
+Value warpgroupMma(LoweringBuilder &b, WarpgroupMmaOp op) {
+  VectorType type = op.getType();
+  int64_t count = type.getNumElements(), stepBytes = count / 4 * kSharedFragmentBytes;
+  std::string results, ties, sumNames;
+  for (int64_t i = 0; i < count; ++i) {
+    results += "=f,", ties += std::to_string(i) + ",";
+    sumNames += (i > 0 ? ", $" : "$") + std::to_string(i);
+  }
+  // Each instruction passes the sums on, which keeps every other use of them outside the run.
+  SmallVector<Value> sums = registersOf(b, op.getAccumulator(), type.getElementType());
+  auto onSums = [&](const Twine &instruction, ValueRange more) {
+    std::string constraints = results + ties;
+    for (Value operand : more)
+      constraints += operand.getType().isInteger(64) ? "l," : "r,";
+    llvm::append_range(sums, more);
+    Value fields = ptx(b, instruction, constraints + "~{memory}", sums, structOf(type));
+    sums = llvm::map_to_vector(llvm::seq(count), [&](int64_t i) -> Value {
+      return b.make<LLVM::ExtractValueOp>(fields, i);
+    });
+    return fields;
+  };
+
+  // The descriptor counts in 16 bytes: the start, and then the distances between the halves of a
+  // fragment and between fragments (PTX ISA, "Matrix Descriptor Format").
+  Value start = b.make<LLVM::PtrToIntOp>(b.getI64Type(), op.getRhs());
+  start = b.withInteger<arith::AndIOp>(b.withInteger<arith::ShRUIOp>(start, 4), 0x3fff);
+  int64_t strides = kSharedFragmentBytes / 32 << 16 | kSharedFragmentBytes / 16 << 32;
+
+  // The fence must follow whatever writes the left operand.
+  SmallVector<Value> words;
+  for (Value fragment : op.getLhs())
+    llvm::append_range(words, registersOf(b, fragment, b.getI32Type()));
+  onSums("wgmma.fence.sync.aligned;", words);
+  for (auto [step, fragment] : llvm::enumerate(op.getLhs())) {
+    SmallVector<Value> operands(ArrayRef(words).slice(4 * step, 4));
+    operands.push_back(
+        b.withInteger<arith::AddIOp>(start, strides + static_cast<int64_t>(step) * stepBytes / 16));
+    onSums(llvm::formatv("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {{{2}}, "
+                         "{{${3}, ${4}, ${5}, ${6}}, ${7}, 1, 1, 1, 0;",
+                         2 * count, getElementTypeOrSelf(fragment), sumNames, 2 * count,
+                         2 * count + 1, 2 * count + 2, 2 * count + 3, 2 * count + 4),
+           operands);
+  }
+  ptx(b, "wgmma.commit_group.sync.aligned;", "~{memory}");
+  return structToVector(b, onSums("wgmma.wait_group.sync.aligned 0;", {}), type);
+}
+
 class NvidiaOps : public VendorOps {
   void registerDialect(DialectRegistry &registry) const override {
     registry.insert<NVVM::NVVMDialect>();
@@ -200,6 +249,8 @@ class NvidiaOps : public VendorOps {
         .Case([&](SendOp word) { send(b, word); })
         .Case([&](AwaitMailboxOp await) { awaitMailbox(b, await); })
         .Case([&](ArriveOp arrival) { result = arrive(b, arrival); })
+        .Case([&](PublishFragmentsOp) { ptx(b, "fence.proxy.async.shared::cta;", "~{memory}"); })
+        .Case([&](WarpgroupMmaOp mma) { result = warpgroupMma(b, mma); })
         .Case([&](WarpBarrierOp) { b.make<NVVM::SyncWarpOp>(b.i32(-1)); })
         // Grids have one dimension, which the assembler does not know.
         .Case([&](MoveOp move) {

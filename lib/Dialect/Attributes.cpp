@@ -23,11 +23,10 @@ constexpr Field<Schedule::Tiling> kLists[] = {{"vector", &Schedule::Tiling::vect
                                               {"lanes", &Schedule::Tiling::lanes},
                                               {"unroll", &Schedule::Tiling::unroll},
                                               {"warps", &Schedule::Tiling::warps}};
-constexpr Field<Schedule> kNumbers[] = {{"split", &Schedule::split},
-                                        {"cluster", &Schedule::cluster},
-                                        {"pipeline", &Schedule::pipeline},
-                                        {"prefetch", &Schedule::prefetch},
-                                        {"residents", &Schedule::residents}};
+constexpr Field<Schedule> kNumbers[] = {
+    {"warpgroup", &Schedule::warpgroup}, {"split", &Schedule::split},
+    {"cluster", &Schedule::cluster},     {"pipeline", &Schedule::pipeline},
+    {"prefetch", &Schedule::prefetch},   {"residents", &Schedule::residents}};
 
 /// No field can usefully be larger, and products of a few such values cannot overflow.
 constexpr int64_t kLargestValue = 4096;
@@ -74,7 +73,7 @@ ParseResult parseField(AsmParser &parser, SMLoc loc, StringRef name, Schedule &s
   if (name != "matrix")
     return parser.emitError(loc)
            << "unknown field '" << name << "'; a schedule has vector, lanes, "
-           << "unroll, warps, matrix, split, cluster, pipeline, prefetch and residents";
+           << "unroll, warps, matrix, warpgroup, split, cluster, pipeline, prefetch and residents";
   if (parseList(parser, name, -1, values))
     return failure();
   if (values.size() != 2)

@@ -91,7 +91,7 @@ void emitBody(Emitter &emitter, bool overlaps) {
   auto storeEpilogue = [&] {
     const Layout &layout = plan.resultLayout();
     Value isOwner = emitter.placement.isFirstCopy(layout);
-    if (plan.schedule.cluster > 1 || plan.schedule.splitsEveryTile())
+    if ((plan.schedule.cluster > 1 && layout.ranks.empty()) || plan.schedule.splitsEveryTile())
       isOwner =
           code.both(isOwner, code.compare(arith::CmpIPredicate::eq, emitter.placement.rank, 0));
     if (SmallVector<const Access *> stores = epilogueStores(info); !stores.empty())

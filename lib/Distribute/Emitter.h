@@ -40,8 +40,10 @@ public:
   void startEarly(int64_t residentWorkgroups);
   /// Issues the rest of what precedes the first trip, and gives the values that the loop carries.
   CodeBuilder::Values start();
-  /// Makes the loads of `trip` known to the evaluator, and gives what the next trip carries.
-  CodeBuilder::Values beginTrip(const Index &trip, mlir::ValueRange carried);
+  /// Makes the loads of `trip` known to the evaluator.
+  void beginTrip(const Index &trip, mlir::ValueRange carried);
+  /// Gives what the next trip carries.
+  CodeBuilder::Values loadAhead(const Index &trip, mlir::ValueRange carried);
   void endTrip(const Index &trip);
 
 private:
@@ -85,7 +87,9 @@ void readStretches(Emitter &emitter, const LoadPlan &load, const Index &trip, ml
 Partials emitSweep(Emitter &emitter, int sweep, Loader &loader);
 
 /// Adds one trip's products to `sums` with the matrix unit. They follow the plan's `layout`.
-void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums);
+/// `loadAhead` is called once no fence is left that would wait for its loads.
+void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums,
+                    llvm::function_ref<void()> loadAhead);
 
 /// Readies this workgroup for what its cluster will send it.
 void openMailboxes(Emitter &emitter);

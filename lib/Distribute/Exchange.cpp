@@ -7,9 +7,10 @@ using Values = warpfold::CodeBuilder::Values;
 namespace warpfold {
 namespace {
 
-/// Results that another sweep needs go to the whole cluster, and others to its first workgroup.
+/// Results that another sweep needs go to the whole cluster, and others to one workgroup each.
 int64_t countReceivers(Emitter &emitter) {
-  return emitter.info.numSweeps > 1 ? emitter.plan.schedule.cluster : 1;
+  const Distribution &plan = emitter.plan;
+  return emitter.info.numSweeps > 1 ? plan.schedule.cluster : countOf(plan.resultLayout().ranks);
 }
 
 class Exchanger {
@@ -184,14 +185,21 @@ void Exchanger::throughShared(const Exchange &step) {
 void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) {
   Value mailbox = emitter.mailboxes.lookup(reduces.front());
   Value memory = code.address(mailbox, kWidestAccessBytes, 1);
-  // Lanes that hold copies each serve another receiver.
+  // Where all get the same, lanes that hold copies each serve another receiver.
   int64_t receivers = countReceivers(emitter), span = 1;
   Layout senders = step.from;
   for (Digit &digit : senders.lanes)
-    if (digit.loop == Digit::kCopy && span < receivers)
+    if (digit.loop == Digit::kCopy && span < receivers && senders.ranks.empty())
       digit = {loop, 2, std::exchange(span, 2 * span)};
+  Digits shares = step.from.registers;
+  shares.append(step.from.ranks);
+  Partials all = std::move(partials);
   code.ifThen(placement.isFirstCopy(senders), [&] {
-    for (int64_t first = 0; first < receivers; first += span) {
+    for (int64_t first = 0, count = countOf(step.from.registers); first < receivers;
+         first += span) {
+      partials = llvm::map_to_vector(llvm::seq(count), [&](int64_t number) {
+        return all[numberAt(step.dealt, pointOf(shares, first * count + number, nowhere.size()))];
+      });
       Value receiver = code.emit(ownPart(senders) + first, code.getI32Type());
       forEachWord(step, placement.rank, [&](Value word, const Index &at) {
         SendOp::create(code, word, code.address(memory, at, 4), mailbox, receiver);
@@ -199,7 +207,8 @@ void Exchanger::throughCluster(const Exchange &step, function_ref<void()> rest) 
     }
   });
   AwaitMailboxOp::create(code, mailbox);
-  code.ifThen(receivers == 1 ? code.compare(eq, placement.rank, 0) : Value(), [&] {
+  bool allReceive = receivers == step.parts;
+  code.ifThen(allReceive ? Value() : code.compare(ult, placement.rank, receivers), [&] {
     read(step, memory, 0);
     rest();
   });

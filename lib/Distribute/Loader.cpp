@@ -37,8 +37,7 @@ Loader::Loader(Emitter &emitter, int sweep)
   for (const LoadPlan &load : plan.loads[sweep]) {
     if (!isPredictable(emitter.info, *load.access))
       continue;
-    bool isAhead = plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor;
-    streams.push_back({&load, !isAhead              ? Route::Direct
+    streams.push_back({&load, !load.isAhead         ? Route::Direct
                               : plan.usesRing(load) ? Route::Ring
                                                     : Route::Registers});
     hasRing |= streams.back().route == Route::Ring;
@@ -195,7 +194,7 @@ CodeBuilder::Values Loader::start() {
   return carried;
 }
 
-CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
+void Loader::beginTrip(const Index &trip, ValueRange carried) {
   ValueRange rest = carried;
   for (const Stream &stream : streams) {
     if (stream.route == Route::Direct)
@@ -206,19 +205,6 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
                                       [&](auto use) { return Piece{rest[use.first], use.second}; });
     emitter.evaluator.setPieces(*stream.load->access, sitesOf(stream, trip), pieces);
     rest = rest.drop_front(stream.chunks.size());
-  }
-
-  CodeBuilder::Values next;
-  if (!carried.empty()) {
-    const Index &trips = emitter.placement.trips;
-    next = code.computeIf(code.compare(ult, trip + 1, trips), CodeBuilder::Values(carried), [&] {
-      Index following = code.opaque(trip + 1, trips);
-      CodeBuilder::Values chunks;
-      for (Stream &stream : streams)
-        if (stream.route == Route::Registers)
-          llvm::append_range(chunks, fetchAhead(stream, following));
-      return chunks;
-    });
   }
 
   if (hasRing)
@@ -241,7 +227,20 @@ CodeBuilder::Values Loader::beginTrip(const Index &trip, ValueRange carried) {
         });
     emitter.evaluator.setPieces(*stream.load->access, sites, pieces);
   }
-  return next;
+}
+
+CodeBuilder::Values Loader::loadAhead(const Index &trip, ValueRange carried) {
+  if (carried.empty())
+    return {};
+  const Index &trips = emitter.placement.trips;
+  return code.computeIf(code.compare(ult, trip + 1, trips), CodeBuilder::Values(carried), [&] {
+    Index following = code.opaque(trip + 1, trips);
+    CodeBuilder::Values chunks;
+    for (Stream &stream : streams)
+      if (stream.route == Route::Registers)
+        llvm::append_range(chunks, fetchAhead(stream, following));
+    return chunks;
+  });
 }
 
 void Loader::endTrip(const Index &trip) {

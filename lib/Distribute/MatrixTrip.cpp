@@ -14,74 +14,85 @@ bool isSmallInteger(Value value) {
          isWithin(op->getOperand(0), isa<arith::SIToFPOp>(op), 256);
 }
 
-/// Emits one trip of one contraction.
+/// Emits one trip of a kernel's contractions.
 class MatrixTrip {
 public:
-  MatrixTrip(Emitter &emitter, const Contraction &contraction, const Index &trip)
-      : emitter(emitter), code(emitter.code), plan(emitter.plan), contraction(contraction),
-        trip(trip), depthLoop(emitter.info.reductionLoop), numLoops(emitter.info.numLoops()),
+  MatrixTrip(Emitter &emitter, const Index &trip)
+      : emitter(emitter), code(emitter.code), plan(emitter.plan), trip(trip),
+        depthLoop(emitter.info.reductionLoop), numLoops(emitter.info.numLoops()),
         fragmentSize(countOf(plan.unit->accumulator.registers)),
         slots(countAlong(plan.unit->lhs.registers, MatrixUnit::Depth)) {}
 
+  /// For a warpgroup, puts this warp's share of the right operands in shared memory.
+  void shareFragments();
   /// `sums` has one value for each register of the accumulators' layout.
-  void emit(MutableArrayRef<Value> sums);
+  void emit(const Contraction &contraction, MutableArrayRef<Value> sums);
 
 private:
-  SmallVector<int64_t> orderDepth();
-  Value fragment(Value operand, const Layout &layout, const Layout &unit, Point corner,
+  SmallVector<int64_t> orderDepth(const Layout &layout);
+  CodeBuilder::Values wordsOf(const Contraction &contraction, bool isLeft, const Point &corner,
+                              ArrayRef<int64_t> depths);
+  Value fragment(const Contraction &contraction, bool isLeft, Point corner,
                  ArrayRef<int64_t> depths);
-  Value scaleAt(int64_t number, int64_t depth);
+  int64_t sharedOffsetOf(int loop, int64_t distance) const;
+  Point cornerOf(size_t tile) const {
+    return pointOf(plan.layout.registers, static_cast<int64_t>(tile) * fragmentSize, numLoops);
+  }
+  void multiplyInWarp(const Contraction &contraction, ArrayRef<int64_t> depths, Partials &tiles);
+  void multiplyInWarpgroup(const Contraction &contraction, ArrayRef<int64_t> depths,
+                           int64_t firstSlot, Partials &tiles);
+  Value scaleAt(const Contraction &contraction, int64_t number, int64_t depth);
 
   Emitter &emitter;
   CodeBuilder &code;
   const Distribution &plan;
-  const Contraction &contraction;
   const Index &trip;
   int depthLoop, numLoops;
   int64_t fragmentSize, slots;
-  std::map<std::tuple<const Layout *, Point, int64_t>, Value> fragments;
+  std::map<std::tuple<const Contraction *, bool, Point, int64_t>, Value> fragments;
+  /// Where each right operand is in shared memory.
+  DenseMap<Value, Value> shared;
 };
 
 /// The thread's points along the reduction, in the order that they fill instructions. Two packed
 /// codes that lie 16 bits apart decode together, so those become neighbours.
-SmallVector<int64_t> MatrixTrip::orderDepth() {
-  auto along = llvm::filter_to_vector(plan.lhs.registers,
-                                      [&](const Digit &d) { return d.loop == depthLoop; });
-  auto depths = llvm::map_to_vector(llvm::seq(countOf(along)), [&](int64_t number) {
-    return pointOf(along, number, numLoops)[depthLoop];
-  });
+SmallVector<int64_t> MatrixTrip::orderDepth(const Layout &layout) {
+  auto along =
+      llvm::filter_to_vector(layout.registers, [&](const Digit &d) { return d.loop == depthLoop; });
   int64_t vector = plan.schedule.loops[depthLoop].vector, distance = 1;
-  for (auto [operand, layout] :
-       {std::pair(contraction.lhs, &plan.lhs), std::pair(contraction.rhs, &plan.rhs)}) {
+  auto findPairs = [&](Value operand, const Layout &held) {
     auto fieldAt = [&](int64_t depth) {
       Point point(numLoops, 0);
       point[depthLoop] = depth;
-      return emitter.evaluator.sourceFieldAt(operand,
-                                             emitter.placement.siteOf(*layout, point, trip));
+      return emitter.evaluator.sourceFieldAt(operand, emitter.placement.siteOf(held, point, trip));
     };
     // The hardware converts two 8-bit floats that are side by side.
-    if (contraction.input.isInteger() ||
+    if (plan.unit->elementBits == 8 ||
         (isa<FloatType>(operand.getType()) && operand.getType().getIntOrFloatBitWidth() == 8))
-      continue;
+      return;
     std::optional<Field> first = fieldAt(0);
     for (int64_t apart = 2; first && vector % (2 * apart) == 0; apart *= 2)
       if (std::optional<Field> other = fieldAt(apart);
           other && other->word == first->word && other->shift == first->shift + 16)
         distance = std::max(distance, apart);
+  };
+  for (const Contraction &contraction : plan.contractions) {
+    findPairs(contraction.lhs, plan.lhs);
+    findPairs(contraction.rhs, plan.rhs);
   }
-  return llvm::map_to_vector(llvm::seq(std::ssize(depths)), [&](int64_t slot) {
+  return llvm::map_to_vector(llvm::seq(countOf(along)), [&](int64_t slot) {
     int64_t inBlock = slot % (2 * distance);
-    return depths[slot - inBlock + inBlock / 2 + inBlock % 2 * distance];
+    return pointOf(along, slot - inBlock + inBlock / 2 + inBlock % 2 * distance,
+                   numLoops)[depthLoop];
   });
 }
 
-Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &unit, Point corner,
-                           ArrayRef<int64_t> depths) {
-  for (int loop = 0; loop < numLoops; ++loop)
-    corner[loop] = contains(emitter.info.loopsOf(operand), loop) ? corner[loop] : 0;
-  Value &known = fragments[{&layout, corner, depths[0]}];
-  if (known)
-    return known;
+/// This lane's part of one instruction's operand.
+CodeBuilder::Values MatrixTrip::wordsOf(const Contraction &contraction, bool isLeft,
+                                        const Point &corner, ArrayRef<int64_t> depths) {
+  Value operand = isLeft ? contraction.lhs : contraction.rhs;
+  const Layout &layout = isLeft ? plan.lhs : plan.rhs,
+               &unit = isLeft ? plan.unit->lhs : plan.unit->rhs;
 
   // The layout's registers begin with the instruction's own, less those along the depth.
   SmallVector<Site> sites;
@@ -105,7 +116,7 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
   // Only the left fragment has words of two rows, and only a plain load leaves them where they
   // came.
   int columns = plan.schedule.matrix->columns;
-  bool isMoved = &layout == &plan.lhs && columns >= 0 &&
+  bool isMoved = isLeft && plan.schedule.warpgroup == 1 && columns >= 0 &&
                  plan.schedule.loops[columns].unroll * plan.schedule.loops[columns].vector > 1 &&
                  operand.getDefiningOp<LoadOp>() && operand.getType() == input &&
                  emitter.info.findAccess(operand.getDefiningOp())->strides[depthLoop] == 1;
@@ -125,8 +136,8 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
                            0);
     // Past the end of the reduction both operands are zeroed, since zero times infinity is NaN.
     // Weights that are always finite need not be.
-    bool isSpared = isSmallInteger(operand) &&
-                    !isSmallInteger(&layout == &plan.lhs ? contraction.rhs : contraction.lhs);
+    bool isSpared =
+        isSmallInteger(operand) && !isSmallInteger(isLeft ? contraction.rhs : contraction.lhs);
     for (int64_t first = 0, end = 0; first < perWord && !isSpared; first = end) {
       Value valid = own[first][depthLoop]->valid;
       while (end < perWord && own[end][depthLoop]->valid == valid)
@@ -139,13 +150,111 @@ Value MatrixTrip::fragment(Value operand, const Layout &layout, const Layout &un
     }
     words.push_back(isMoved ? code.make<MoveOp>(word.getType(), word) : word);
   }
+  return words;
+}
+
+Value MatrixTrip::fragment(const Contraction &contraction, bool isLeft, Point corner,
+                           ArrayRef<int64_t> depths) {
+  LoopSet loops = emitter.info.loopsOf(isLeft ? contraction.lhs : contraction.rhs);
+  for (int loop = 0; loop < numLoops; ++loop)
+    corner[loop] = contains(loops, loop) ? corner[loop] : 0;
+  Value &known = fragments[{&contraction, isLeft, corner, depths[0]}];
+  if (known)
+    return known;
+  CodeBuilder::Values words = wordsOf(contraction, isLeft, corner, depths);
   Value packed = code.make<vector::FromElementsOp>(
       VectorType::get(std::ssize(words), code.getI32Type()), words);
-  return known = code.make<vector::BitCastOp>(VectorType::get(std::ssize(sites), input), packed);
+  auto type = VectorType::get(std::ssize(words) * 32 / plan.unit->elementBits, contraction.input);
+  return known = code.make<vector::BitCastOp>(type, packed);
+}
+
+/// How many bytes apart two shared fragments lie that are `distance` apart along `loop`.
+int64_t MatrixTrip::sharedOffsetOf(int loop, int64_t distance) const {
+  int columns = plan.schedule.matrix->columns;
+  const Layout &unit = plan.unit->rhs;
+  int64_t count = loop == columns     ? distance / unit.tileSize(MatrixUnit::Column)
+                  : loop == depthLoop ? distance / unit.tileSize(MatrixUnit::Depth) *
+                                            plan.schedule.loops[columns].unroll
+                                      : 0;
+  return count * kSharedFragmentBytes;
+}
+
+void MatrixTrip::shareFragments() {
+  Placement &placement = emitter.placement;
+  int columns = plan.schedule.matrix->columns;
+  int64_t lanes = emitter.target.warpSize, span = countAlong(plan.rhs.lanes, depthLoop);
+  SmallVector<int64_t> depths = orderDepth(plan.rhs);
+  Index own = code.indices.mod(placement.thread, lanes) * 4 +
+              placement.weighDigits(plan.rhs, [&](const Digit &d) {
+                return llvm::is_contained(plan.rhs.lanes, d) ? 0 : sharedOffsetOf(d.loop, d.step);
+              });
+  for (const Contraction &contraction : plan.contractions) {
+    Value &memory = shared[contraction.rhs];
+    if (memory)
+      continue;
+    // Trips take turns with two copies, so that one barrier is enough.
+    memory = code.address(code.allocateShared(plan.fragmentBytes * (plan.hasLoop ? 2 : 1)),
+                          code.indices.mod(trip, 2) * plan.fragmentBytes, 1);
+    code.ifThen(placement.isFirstCopy(plan.rhs), [&] {
+      Point corner(numLoops, 0);
+      for (int64_t tile = 0; tile < countAlong(plan.rhs.registers, columns); ++tile) {
+        corner[columns] = tile * countAlong(plan.rhs.lanes, columns);
+        for (int64_t slot = 0; slot < std::ssize(depths); slot += slots) {
+          Index at = own + sharedOffsetOf(columns, corner[columns]) +
+                     sharedOffsetOf(depthLoop, slot * span);
+          for (Value word :
+               wordsOf(contraction, /*isLeft=*/false, corner, ArrayRef(depths).slice(slot, slots)))
+            code.store(word, code.address(memory, std::exchange(at, at + 4 * lanes), 1), 4);
+        }
+      }
+    });
+  }
+  PublishFragmentsOp::create(code);
+}
+
+void MatrixTrip::multiplyInWarp(const Contraction &contraction, ArrayRef<int64_t> depths,
+                                Partials &tiles) {
+  auto type = VectorType::get(fragmentSize, tiles[0][0].getType());
+  for (; !depths.empty(); depths = depths.drop_front(slots)) {
+    for (auto [index, tile] : llvm::enumerate(tiles)) {
+      Value lhs = fragment(contraction, /*isLeft=*/true, cornerOf(index), depths);
+      Value rhs = fragment(contraction, /*isLeft=*/false, cornerOf(index), depths);
+      Value sums =
+          MmaOp::create(code, type, lhs, rhs, code.make<vector::FromElementsOp>(type, tile));
+      for (auto [number, sum] : llvm::enumerate(tile))
+        sum = code.make<vector::ExtractOp>(sums, number);
+    }
+  }
+}
+
+/// One instruction takes all the tiles that differ only in their columns.
+void MatrixTrip::multiplyInWarpgroup(const Contraction &contraction, ArrayRef<int64_t> depths,
+                                     int64_t firstSlot, Partials &tiles) {
+  std::map<Point, SmallVector<Value *>> rows;
+  for (auto [index, tile] : llvm::enumerate(tiles)) {
+    Point corner = cornerOf(index);
+    corner[plan.schedule.matrix->columns] = 0;
+    llvm::append_range(rows[corner], llvm::make_pointer_range(tile));
+  }
+  Index start = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
+    return d.loop == depthLoop ? sharedOffsetOf(depthLoop, d.step) : 0;
+  });
+  start += sharedOffsetOf(depthLoop, firstSlot * countAlong(plan.rhs.lanes, depthLoop));
+  for (auto &[corner, places] : rows) {
+    CodeBuilder::Values lhs, before(llvm::make_pointee_range(places));
+    for (ArrayRef<int64_t> rest = depths; !rest.empty(); rest = rest.drop_front(slots))
+      lhs.push_back(fragment(contraction, /*isLeft=*/true, corner, rest));
+    auto type = VectorType::get(std::ssize(places), code.getF32Type());
+    Value rhs = code.address(shared[contraction.rhs], start, 1);
+    Value sums = WarpgroupMmaOp::create(code, type, lhs, rhs,
+                                        code.make<vector::FromElementsOp>(type, before));
+    for (auto [number, place] : llvm::enumerate(places))
+      *place = code.make<vector::ExtractOp>(sums, number);
+  }
 }
 
 /// The product of the scales for one accumulator; null if that is never stored.
-Value MatrixTrip::scaleAt(int64_t number, int64_t depth) {
+Value MatrixTrip::scaleAt(const Contraction &contraction, int64_t number, int64_t depth) {
   Point point = pointOf(plan.layout.registers, number, numLoops);
   point[depthLoop] = depth;
   Site site = emitter.placement.siteOf(plan.scales, point, trip);
@@ -163,35 +272,26 @@ Value MatrixTrip::scaleAt(int64_t number, int64_t depth) {
                : product;
 }
 
-void MatrixTrip::emit(MutableArrayRef<Value> sums) {
-  SmallVector<int64_t> depths = orderDepth();
-  auto type = VectorType::get(fragmentSize, sums[0].getType());
+void MatrixTrip::emit(const Contraction &contraction, MutableArrayRef<Value> sums) {
+  SmallVector<int64_t> depths = orderDepth(plan.lhs);
   bool isScaled = !contraction.scales.empty();
-  int64_t runs = isScaled ? countAlong(plan.scales.registers, depthLoop) : 1,
-          perRun = std::ssize(depths) / runs;
-
-  for (int64_t run = 0; run < runs; ++run) {
-    SmallVector<Value> tiles;
-    for (size_t first = 0; first < sums.size(); first += fragmentSize)
-      tiles.push_back(
-          isScaled ? code.constant(code.getZeroAttr(type))
-                   : code.make<vector::FromElementsOp>(type, sums.slice(first, fragmentSize)));
-    for (int64_t slot = run * perRun; slot < (run + 1) * perRun; slot += slots) {
-      ArrayRef<int64_t> own = ArrayRef(depths).slice(slot, slots);
-      for (auto [index, tile] : llvm::enumerate(tiles)) {
-        Point corner =
-            pointOf(plan.layout.registers, static_cast<int64_t>(index) * fragmentSize, numLoops);
-        Value lhs = fragment(contraction.lhs, plan.lhs, plan.unit->lhs, corner, own);
-        Value rhs = fragment(contraction.rhs, plan.rhs, plan.unit->rhs, corner, own);
-        tile = MmaOp::create(code, type, lhs, rhs, tile);
-      }
-    }
+  int64_t perRun =
+      std::ssize(depths) / (isScaled ? countAlong(plan.scales.registers, depthLoop) : 1);
+  for (int64_t first = 0; first < std::ssize(depths); first += perRun) {
+    Partials tiles(sums.size() / fragmentSize);
+    for (auto [number, sum] : llvm::enumerate(sums))
+      tiles[number / fragmentSize].push_back(
+          isScaled ? code.constant(code.getZeroAttr(sum.getType())) : sum);
+    ArrayRef<int64_t> run = ArrayRef(depths).slice(first, perRun);
+    if (plan.schedule.warpgroup > 1)
+      multiplyInWarpgroup(contraction, run, first, tiles);
+    else
+      multiplyInWarp(contraction, run, tiles);
     for (int64_t number = 0; number < std::ssize(sums); ++number) {
-      Value value =
-          code.make<vector::ExtractOp>(tiles[number / fragmentSize], number % fragmentSize);
+      Value value = tiles[number / fragmentSize][number % fragmentSize];
       if (!isScaled)
         sums[number] = value;
-      else if (Value scale = scaleAt(number, depths[run * perRun]))
+      else if (Value scale = scaleAt(contraction, number, run[0]))
         sums[number] = code.make<math::FmaOp>(value, scale, sums[number]);
     }
   }
@@ -199,11 +299,19 @@ void MatrixTrip::emit(MutableArrayRef<Value> sums) {
 
 } // namespace
 
-void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums) {
+void emitMatrixTrip(Emitter &emitter, const Index &trip, Partials &sums,
+                    function_ref<void()> loadAhead) {
+  MatrixTrip matrix(emitter, trip);
+  bool sharesFragments = emitter.plan.schedule.warpgroup > 1;
+  if (sharesFragments)
+    matrix.shareFragments();
+  loadAhead();
+  if (sharesFragments)
+    gpu::BarrierOp::create(emitter.code);
   for (auto [index, contraction] : llvm::enumerate(emitter.plan.contractions)) {
     auto own =
         llvm::map_to_vector(sums, [index](const CodeBuilder::Values &all) { return all[index]; });
-    MatrixTrip(emitter, contraction, trip).emit(own);
+    matrix.emit(contraction, own);
     for (auto [all, sum] : llvm::zip(sums, own))
       all[index] = sum;
   }

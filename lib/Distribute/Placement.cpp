@@ -14,7 +14,7 @@ int64_t blockSize(const Layout &layout, int loop, int64_t divisor) {
   int64_t block = 1;
   for (bool grew = true; std::exchange(grew, false);) {
     for (const Digit &digit :
-         llvm::concat<const Digit>(layout.registers, layout.lanes, layout.warps)) {
+         llvm::concat<const Digit>(layout.registers, layout.lanes, layout.warps, layout.ranks)) {
       if (digit.loop != loop || digit.step != block || digit.size == 1)
         continue;
       int64_t factor = std::gcd(digit.size, divisor / block);
@@ -108,6 +108,10 @@ Index Placement::weighDigits(const Layout &layout, function_ref<int64_t(const Di
                    stride * size == plan.threads);
       }) * first;
     stride *= size;
+  }
+  for (Index rest = rank; const Digit &digit : layout.ranks) {
+    sum += code.indices.mod(rest, digit.size) * weight(digit);
+    rest = code.indices.floorDiv(rest, digit.size);
   }
   return sum;
 }

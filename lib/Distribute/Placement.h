@@ -41,7 +41,7 @@ public:
   /// A site in the same row that shares no value with any other.
   Site siteBeside(Site site, Coordinate along);
 
-  /// The sum over the lane and warp digits of each one's value times its weight.
+  /// The sum over the lane, warp and rank digits of each one's value times its weight.
   Index weighDigits(const Layout &layout, llvm::function_ref<int64_t(const Digit &)> weight);
   /// Counts through the lanes along `loop`, and through the groups of such lanes.
   std::pair<Index, Index> laneAndGroupAlong(const Layout &layout, int loop);

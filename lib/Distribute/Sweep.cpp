@@ -5,15 +5,6 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
-/// Which register of `digits` holds `point`, given that one does.
-int64_t registerAt(ArrayRef<Digit> digits, const Point &point) {
-  int64_t number = 0;
-  for (const Digit &digit : llvm::reverse(digits))
-    number =
-        number * digit.size + (digit.loop < 0 ? 0 : point[digit.loop] / digit.step % digit.size);
-  return number;
-}
-
 /// Computes what does not change from trip to trip before the loop.
 void evaluateInvariants(Emitter &emitter, int sweep) {
   KernelInfo &info = emitter.info;
@@ -85,12 +76,17 @@ Partials emitSweep(Emitter &emitter, int sweep, Loader &loader) {
   llvm::erase_if(stores, [&](const Access *store) { return info.isScattered(*store); });
 
   auto runTrip = [&](const Index &trip, ValueRange loaded) {
-    CodeBuilder::Values next = loader.beginTrip(trip, loaded);
-    prefixes.emitTrip(trip);
-    if (plan.unit)
-      emitMatrixTrip(emitter, trip, partials);
-    else if (!reduces.empty())
-      emitScalarTrip(emitter, reduces, trip, partials);
+    loader.beginTrip(trip, loaded);
+    CodeBuilder::Values next;
+    auto loadAhead = [&] { next = loader.loadAhead(trip, loaded); };
+    if (plan.unit) {
+      emitMatrixTrip(emitter, trip, partials, loadAhead);
+    } else {
+      loadAhead();
+      prefixes.emitTrip(trip);
+      if (!reduces.empty())
+        emitScalarTrip(emitter, reduces, trip, partials);
+    }
     if (!stores.empty())
       emitter.evaluator.store(stores, plan.layout, emitter.placement.sitesOf(plan.layout, trip),
                               emitter.placement.isFirstCopy(plan.layout));
@@ -124,8 +120,8 @@ Partials emitSweep(Emitter &emitter, int sweep, Loader &loader) {
   prefixes.finish();
 
   return llvm::map_to_vector(llvm::seq(countOf(plan.partial.registers)), [&](int64_t number) {
-    return partials[registerAt(held.registers,
-                               pointOf(plan.partial.registers, number, info.numLoops()))];
+    return partials[numberAt(held.registers,
+                             pointOf(plan.partial.registers, number, info.numLoops()))];
   });
 }
 

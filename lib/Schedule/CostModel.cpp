@@ -98,10 +98,14 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   int64_t loaded = 0;
   for (const LoadPlan &load : plan.loads[0]) {
     int64_t words = load.chunks * llvm::divideCeil(load.chunkBytes, 4);
-    bool isDoubled =
-        plan.hasLoop && plan.schedule.pipeline > 0 && load.isMajor && !plan.usesRing(load);
+    bool isDoubled = load.isAhead && !plan.usesRing(load);
     loaded += isDoubled ? 2 * words : load.isMajor ? words : std::min<int64_t>(words, 32);
   }
+  // A warpgroup holds the fragments of a whole run at once, and a scaled run's sums besides.
+  if (plan.schedule.warpgroup > 1)
+    loaded += countAlong(plan.lhs.registers, info.reductionLoop) /
+                  countAlong(plan.scales.registers, info.reductionLoop) +
+              (plan.contractions[0].scales.empty() ? 0 : countOf(plan.layout.registers));
   if (info.numSweeps > 1 && !plan.hasLoop)
     loaded = std::max(loaded, countOf(plan.layout.registers));
   if (info.keepsOrder())
@@ -212,7 +216,10 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
                       countAlong(plan.unit->lhs.registers, MatrixUnit::Depth));
   double tiles = real(countOf(plan.layout.registers) / countOf(plan.unit->accumulator.registers));
   for (const Contraction &contraction : plan.contractions) {
-    count += 4 * depth * tiles;
+    count += plan.schedule.warpgroup == 1
+                 ? 4 * depth * tiles
+                 : 30 + depth * tiles +
+                       real(countOf(plan.lhs.registers) + countOf(plan.rhs.registers)) / 2;
     for (auto [operand, layout] :
          {std::pair(contraction.lhs, &plan.lhs), std::pair(contraction.rhs, &plan.rhs)}) {
       bool isReady = operand.getDefiningOp<LoadOp>() && operand.getType() == contraction.input;
@@ -248,13 +255,12 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
       continue;
     const Access &access = *load.access;
     // Lanes that read the same bytes are served together; so are those clamped to the last row.
-    double useful = 1, repeats = 1, tileRun = real(access.elementBytes);
+    double useful = 1, tileRun = real(access.elementBytes);
     for (int loop : plan.order) {
       double tile = real(plan.tile[loop]),
              covered = std::min(tile, real(info.estimateExtent(loop)));
       if (!contains(access.loops, loop)) {
         useful /= real(countAlong(load.layout.lanes, loop));
-        repeats *= real(plan.schedule.loops[loop].warps);
         continue;
       }
       useful *= covered / tile;
@@ -262,7 +268,7 @@ void CostModel::countLoads(const Distribution &plan, int sweep, Demand &demand) 
         tileRun = std::max(tileRun, stride * covered);
     }
     double issued = real(load.chunks * load.chunkBytes) * threads * useful,
-           bytes = issued / repeats;
+           bytes = issued / real(warpsRepeating(load.layout, access.loops));
     double lines = real(load.chunks * load.chunkBytes) * threads / kLineBytes;
     double passes = std::max(issued / std::clamp(load.runBytes, 4.0, kLineBytes), lines);
     demand.wavefronts += trips * passes * (plan.usesRing(load) ? 2 : 1);
@@ -432,7 +438,8 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       info.keepsOrder() ? log(real(plan.rows())) : 0,
       // What the weights and the activations each ask of L2, as a multiple of the least traffic.
       log(0.1 + demand.allBytes * workgroups / (traffic + 1)),
-      log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1))};
+      log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1)), flag(schedule.warpgroup > 1),
+      log(real(countOf(plan.resultLayout().ranks)))};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-6 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted && info.fixedTile() == 0)

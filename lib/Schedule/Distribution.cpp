@@ -42,6 +42,7 @@ public:
 private:
   llvm::Error checkFields();
   llvm::Error matchMatrix();
+  llvm::Error planWarpgroup();
   Layout placeFragment(const Layout &fragment, LoopSet loops) const;
   Layout place(LoopSet loops, Layout layout) const;
   LoadPlan planLoad(const Access &access, const Layout &layout, const Access *dominant);
@@ -92,6 +93,9 @@ llvm::Error Planner::checkFields() {
     return refuse("it has both a split and a cluster");
   if (schedule.pipeline > 1 && !target.hasAsyncCopy)
     return refuse("a pipeline of {0} needs asynchronous copies, which {1} lacks", schedule.pipeline,
+                  target.name);
+  if (schedule.warpgroup > 1 && (schedule.warpgroup != target.warpgroup || !schedule.matrix))
+    return refuse("a warpgroup needs the matrix unit, and has {0} warps on {1}", target.warpgroup,
                   target.name);
   bool isShared = schedule.cluster > 1 || schedule.split != 1;
   if (isShared && info.reduces.empty() && !info.keepsOrder())
@@ -144,6 +148,10 @@ Layout Planner::place(LoopSet loops, Layout layout) const {
       append(layout.registers, loop, tiling.unroll, block);
     append(layout.warps, loop, tiling.warps, block * tiling.unroll);
   }
+  // The warps of a warpgroup are neighbours.
+  if (schedule.warpgroup > 1)
+    std::ranges::stable_partition(layout.warps,
+                                  [&](const Digit &d) { return d.loop == schedule.matrix->rows; });
   return layout;
 }
 
@@ -191,6 +199,37 @@ llvm::Error Planner::matchMatrix() {
   plan.layout = placeFragment(plan.unit->accumulator, without(depthLoop));
   plan.lhs = placeFragment(plan.unit->lhs, without(columns));
   plan.rhs = placeFragment(plan.unit->rhs, without(rows));
+  return schedule.warpgroup > 1 ? planWarpgroup() : llvm::Error::success();
+}
+
+/// Shares the making of the right operand among the warps along the rows.
+llvm::Error Planner::planWarpgroup() {
+  auto [rows, columns] = *schedule.matrix;
+  if (plan.unit->elementBits != 16 || rows < 0 || columns < 0 ||
+      schedule.loops[rows].warps % schedule.warpgroup != 0)
+    return refuse(
+        "a warpgroup needs 16-bit floats, columns, and a multiple of {0} warps along the rows",
+        schedule.warpgroup);
+  const Schedule::Tiling &across = schedule.loops[columns], &depth = schedule.loops[depthLoop];
+  int64_t slots = countAlong(plan.unit->rhs.registers, MatrixUnit::Depth);
+  if (countOf(plan.rhs.registers) != across.unroll * depth.vector * depth.unroll ||
+      countOf(plan.rhs.warps) != schedule.loops[rows].warps * depth.warps ||
+      across.unroll > kMaxSharedFragments || depth.vector % slots != 0)
+    return refuse("besides its rows, a warpgroup takes only a depth in vectors of {0} and columns "
+                  "unrolled up to {1} times",
+                  slots, kMaxSharedFragments);
+  plan.fragmentBytes = countOf(plan.rhs.registers) / slots * depth.warps * kSharedFragmentBytes;
+
+  Digits warps;
+  int64_t idle = plan.rhs.warps[0].size;
+  for (Digit &held : llvm::reverse(plan.rhs.registers)) {
+    int64_t share = held.step == 1 ? 1 : std::gcd(idle, held.size);
+    held.size /= share, idle /= share;
+    append(warps, held.loop, share, held.step * held.size);
+  }
+  append(warps, Digit::kCopy, idle, 0);
+  warps.append(plan.rhs.warps.begin() + 1, plan.rhs.warps.end());
+  plan.rhs.warps = warps;
   return llvm::Error::success();
 }
 
@@ -200,11 +239,10 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   auto bytes = static_cast<double>(access.elementBytes);
   double threadBytes = bytes * static_cast<double>(info.footprintOf(access, vectors).elements);
   double warpRun = bytes, threadRun = bytes;
-  bool isShared = false, isRepeated = false;
+  bool isShared = false, isRepeated = warpsRepeating(layout, access.loops) > 1;
   for (int loop : plan.order) {
     if (!contains(access.loops, loop)) {
       isShared |= info.estimateExtent(loop) > plan.tile[loop];
-      isRepeated |= schedule.loops[loop].warps > 1;
       continue;
     }
     double stride = access.strides[loop];
@@ -222,6 +260,9 @@ LoadPlan Planner::planLoad(const Access &access, const Layout &layout, const Acc
   load.chunks = static_cast<int64_t>(std::ceil(threadBytes / chunkBytes));
   load.runBytes = threadRun <= chunkBytes ? warpRun : chunkBytes;
   load.isMajor = !isShared || &access == dominant;
+  // Behind a warpgroup's barrier, no other warp would hide the wait for its right operand.
+  load.isAhead = plan.hasLoop && schedule.pipeline > 0 &&
+                 (load.isMajor || (schedule.warpgroup > 1 && &layout == &plan.rhs));
   load.isReadOnce = !isShared && !isRepeated && !(plan.hasLoop && info.numSweeps > 1);
   load.isStreamed = load.isReadOnce && load.runBytes >= 32 && load.chunkBytes >= 8;
   // Neighbours read the same wide chunks, and LLVM merges such loads if they are plain.
@@ -331,6 +372,10 @@ llvm::Error Planner::checkResources() {
     for (const LoadPlan &load : plan.loads[sweep])
       plan.sharedBytes += schedule.pipeline * load.ringBytes;
   }
+  llvm::SmallDenseSet<Value> rightOperands;
+  for (const Contraction &contraction : plan.contractions)
+    if (rightOperands.insert(contraction.rhs).second)
+      plan.sharedBytes += plan.fragmentBytes * (plan.hasLoop ? 2 : 1);
   if (plan.sharedBytes > target.maxSharedBytes)
     return refuse("it needs {0} bytes of shared memory, but {1} has {2}", plan.sharedBytes,
                   target.name, target.maxSharedBytes);
@@ -418,6 +463,13 @@ int64_t registersAlong(const Layout &layout, LoopSet loops) {
   int64_t count = 1;
   for (const Digit &digit : layout.registers)
     count *= contains(loops, digit.loop) ? digit.size : 1;
+  return count;
+}
+
+int64_t warpsRepeating(const Layout &layout, LoopSet loops) {
+  int64_t count = 1;
+  for (const Digit &digit : layout.warps)
+    count *= contains(loops, digit.loop) ? 1 : digit.size;
   return count;
 }
 

@@ -55,7 +55,13 @@ public:
   }
 
   void combineCluster(int64_t parts) {
+    // Each workgroup finishes a share of the results, or one would have to take them all in.
+    Digits dealt = layout.registers;
+    for (Digit &held : llvm::reverse(layout.registers))
+      if (int64_t share = std::gcd(parts / countOf(layout.ranks), held.size); spread && share > 1)
+        layout.ranks.push_back(takeTop(held, share));
     Exchange step = throughMemory(Exchange::Kind::Cluster, parts);
+    step.dealt = dealt;
     shareReads(layout.lanes, parts, 1, kReadsPerThread);
     finish(std::move(step));
     shuffleLanes();

@@ -7,7 +7,7 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
-enum { Scalar, WeightsAsRows, WeightsAsColumns };
+enum { Scalar, WeightsAsRows, WeightsAsColumns, Warpgroups };
 
 /// `Narrowing` halves the vectors up to three times. Its last setting doubles the one along the
 /// depth instead, so that the four lanes of a matrix row cover a whole cache line.
@@ -27,6 +27,9 @@ constexpr std::pair<int64_t Schedule::Tiling::*, int64_t> kTrims[] = {
     {&Schedule::Tiling::unroll, 6}};
 constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6};
 constexpr int64_t kPrefetches[] = {0, 1, 2, 4};
+/// With fewer columns, each warp may as well load its own.
+constexpr int64_t kLeastWarpgroupColumns = 4;
+
 /// Bounds on one thread's unrolled code, which keep compile time short.
 constexpr int64_t kMaxScalarOps = 2400, kMaxMatrixDepth = 384, kOpsToKeepOrder = 16;
 
@@ -116,7 +119,10 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
 
   bool sharesDepth = depthLoop >= 0 && !info.hasOrderedFold;
-  ranges[Family] = unit ? 3 : 1;
+  bool hasWarpgroups = unit && unit->elementBits == 16 && target.warpgroup > 1 &&
+                       !reuseLoops.empty() &&
+                       info.estimateExtent(reuseLoops[0]) >= kLeastWarpgroupColumns;
+  ranges[Family] = 1 + (hasWarpgroups ? Warpgroups : unit ? WeightsAsColumns : Scalar);
   ranges[Narrowing] = kWidened + 1;
   ranges[DepthLanes] = sharesDepth ? llvm::Log2_64(target.warpSize) + 1 : 1;
   // A scan that fills a multiprocessor leaves it idle while it waits for other workgroups.
@@ -210,6 +216,10 @@ std::vector<Space::Setting> Space::seeds() const {
         setting[Family] = family;
         setting[DepthLanes] = depthLanes;
         setting[DepthWarps] = depthWarps;
+        if (family == Warpgroups) {
+          setting[DepthWarps] = 0, setting[OutputWarps] = depthWarps > 0 ? 3 : 2;
+          setting[DepthUnroll] = setting[Pipeline] = 1;
+        }
         all.push_back(setting = confine(setting));
         // A scan's cluster has no loop, which no one knob can bring about.
         if (info.keepsOrder() && fixed[Sharing] < 0) {
@@ -240,7 +250,11 @@ bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile)
     return false;
   int tokens = reuseLoops.empty() ? -1 : reuseLoops[0];
   auto [rows, columns] =
-      setting[Family] == WeightsAsRows ? std::pair(weights, tokens) : std::pair(tokens, weights);
+      setting[Family] == WeightsAsColumns ? std::pair(tokens, weights) : std::pair(weights, tokens);
+  if (setting[Family] == Warpgroups) {
+    schedule.warpgroup = constraints.target.warpgroup;
+    schedule.loops[tokens].vector = tile[tokens] = 1;
+  }
   schedule.matrix = {rows, columns};
   if (rows >= 0)
     tile[rows] *= unit->accumulator.tileSize(MatrixUnit::Row);
@@ -288,8 +302,16 @@ bool Space::placeOutputs(const Setting &setting, Schedule &schedule, Point &tile
     }
     return wanted == 1;
   };
-  if (!spread(loops, setting[OutputUnroll], &Schedule::Tiling::unroll) ||
-      !spread(reuseLoops, setting[ReuseUnroll], &Schedule::Tiling::unroll))
+  if (!spread(loops, setting[OutputUnroll], &Schedule::Tiling::unroll))
+    return false;
+  // A warpgroup takes as many columns as it can.
+  if (schedule.warpgroup > 1) {
+    spread(reuseLoops[0], llvm::Log2_64(kMaxSharedFragments), &Schedule::Tiling::unroll);
+    int64_t &warps = schedule.loops[schedule.matrix->rows].warps;
+    tile[schedule.matrix->rows] *= warps = int64_t{1} << setting[OutputWarps];
+    return setting[ReuseUnroll] == 0;
+  }
+  if (!spread(reuseLoops, setting[ReuseUnroll], &Schedule::Tiling::unroll))
     return false;
   // Warps that read the same weights belong in one workgroup.
   loops.insert(loops.begin(), reuseLoops.begin(), reuseLoops.end());
@@ -392,6 +414,8 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   double points = 1;
   for (const Schedule::Tiling &tiling : schedule.loops)
     points *= static_cast<double>(tiling.vector) * static_cast<double>(tiling.unroll);
+  if (schedule.warpgroup > 1)
+    points /= static_cast<double>(schedule.loops[schedule.matrix->columns].unroll) / 2;
   auto ops = static_cast<double>(info.kernel.getBody()->getOperations().size());
   bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] == 0 &&
                     setting[DepthUnroll] == std::max(fixed[DepthUnroll], 0);

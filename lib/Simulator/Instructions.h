@@ -13,7 +13,7 @@ namespace warpfold::simulator {
 /// no padding, and afterwards reads the result from the start of it.
 class Call {
 public:
-  static constexpr size_t kBufferBytes = 128;
+  static constexpr size_t kMaxResultBytes = 256;
 
   Call(Thread &thread, std::byte *buffer, uint32_t site)
       : thread(thread), site(site), buffer(buffer), next(buffer) {}

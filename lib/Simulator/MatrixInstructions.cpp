@@ -121,6 +121,55 @@ void multiply(Call &call) {
   call.give(sums);
 }
 
+/// PTX ISA, "Register Fragments and Shared Memory Matrix Layouts" of `wgmma.mma_async`, with no
+/// swizzle. Each warp has 16 of the rows, and here works through them alone.
+template <typename Element>
+void multiplyFromShared(Call &call, uint32_t tiles) {
+  using Unit = MmaSync<Element>;
+  using Row = std::array<Element, 8>;
+  Thread &thread = call.thread;
+  std::array<float, 64> sums{};
+  std::generate_n(sums.begin(), tiles * Unit::kSums, [&] { return call.take<float>(); });
+  auto &lhs = thread.nextTray().matrices[0];
+  for (uint32_t i = 0; i < Unit::kLhs; ++i) {
+    Place place = Unit::lhs(thread.lane, i);
+    lhs[place.outer][place.inner] = static_cast<float>(call.take<Element>());
+  }
+  call.pause(Stop::Exchange);
+
+  auto descriptor = call.take<uint64_t>();
+  auto bytesAt = [&](int bit) { return (descriptor >> bit & 0x3fff) << 4; };
+  std::byte *shared = thread.workgroup->shared;
+  std::byte *start = shared + ((bytesAt(0) - reinterpret_cast<uint64_t>(shared)) & 0x3ffff);
+  for (uint32_t i = 0; i < tiles * Unit::kSums; ++i) {
+    auto [row, column] = Unit::sum(thread.lane, i % Unit::kSums);
+    double dot = -0.0;
+    for (uint32_t half = 0; half < 2; ++half) {
+      std::byte *address =
+          start + i / Unit::kSums * bytesAt(32) + half * bytesAt(16) + column * sizeof(Row);
+      thread.checkShared(reinterpret_cast<uint64_t>(address), sizeof(Row), sizeof(Row),
+                         Access::Read);
+      Row rhs;
+      std::memcpy(&rhs, address, sizeof(Row));
+      for (uint32_t k = 0; k < rhs.size(); ++k)
+        dot += double{lhs[row][8 * half + k]} * static_cast<float>(rhs[k]);
+    }
+    sums[i] = static_cast<float>(sums[i] + dot);
+  }
+  call.give(sums);
+}
+
+template <uint32_t Tiles>
+void addWarpgroupInstructions(InstructionTable &table) {
+  std::string stem = concat("wgmma.mma_async.sync.aligned.m64n", 8 * Tiles, "k16.f32");
+  table[stem + ".f16.f16"] =
+      instruction<+[](Call &call) { multiplyFromShared<Half>(call, Tiles); }>;
+  table[stem + ".bf16.bf16"] =
+      instruction<+[](Call &call) { multiplyFromShared<BFloat>(call, Tiles); }>;
+  if constexpr (Tiles > 1)
+    addWarpgroupInstructions<Tiles - 1>(table);
+}
+
 void dotOfBytes(Call &call) {
   auto [lhs, rhs] = call.take<std::array<std::array<int8_t, 4>, 2>>();
   call.give(std::inner_product(lhs.begin(), lhs.end(), rhs.begin(), call.take<uint32_t>()));
@@ -141,6 +190,7 @@ constexpr Instruction kMultiply = instruction<multiply<Unit, Element, HasSigns>>
 } // namespace
 
 void addMatrixInstructions(InstructionTable &table) {
+  addWarpgroupInstructions<16>(table);
   table.insert({
       {"llvm.nvvm.mma.m16n8k16.row.col.f32.f32", kMultiply<MmaSync<Half>, Half>},
       {"llvm.nvvm.mma.m16n8k16.row.col.bf16", kMultiply<MmaSync<BFloat>, BFloat>},

@@ -48,7 +48,7 @@ public:
     entry = Function::Create(type, Function::ExternalLinkage, kEntryName, module);
     entry->setDoesNotThrow();
     b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", entry));
-    buffer = b.CreateAlloca(llvm::ArrayType::get(b.getInt8Ty(), Call::kBufferBytes));
+    buffer = b.CreateAlloca(llvm::ArrayType::get(b.getInt8Ty(), Call::kMaxResultBytes));
     for (llvm::Argument &argument : kernel.args()) {
       Value *word = b.CreateConstGEP1_32(b.getInt64Ty(), entry->getArg(1), argument.getArgNo());
       argument.replaceAllUsesWith(b.CreateLoad(argument.getType(), word));
@@ -147,6 +147,8 @@ private:
                            llvm::Align());
       offset += module.getDataLayout().getTypeStoreSize(operand->getType());
     }
+    if (offset > buffer->getAllocatedType()->getArrayNumElements())
+      buffer->setAllocatedType(llvm::ArrayType::get(b.getInt8Ty(), offset));
     callHost(instruction, b.getVoidTy(), {buffer, b.getInt32(++sites)});
     if (!call.use_empty())
       call.replaceAllUsesWith(b.CreateAlignedLoad(call.getType(), buffer, llvm::Align()));
@@ -157,7 +159,7 @@ private:
   llvm::Module &module;
   llvm::IRBuilder<> b;
   Function *entry;
-  Value *buffer;
+  llvm::AllocaInst *buffer;
   uint32_t sites = 0;
 };
 

@@ -55,7 +55,7 @@ MatrixUnit wmmaShared(unsigned elementBits) {
 
 Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPerNs,
               int64_t threads, int64_t workgroups, int64_t sharedKiB, int64_t maxCluster,
-              Fp8Encoding fp8, llvm::StringRef ptx) {
+              Fp8Encoding fp8, llvm::StringRef ptx, int64_t warpgroup = 1) {
   // The driver keeps 1 KiB of shared memory for each workgroup. Overlap came with clusters.
   return {.name = name,
           .vendor = Vendor::Nvidia,
@@ -72,6 +72,7 @@ Target nvidia(llvm::StringRef name, int64_t multiprocessors, double memoryBytesP
           .hasOverlap = maxCluster > 1,
           .hasAsyncCopy = true,
           .matrixUnits = {mmaSync(16), mmaSync(8)},
+          .warpgroup = warpgroup,
           .fp8 = fp8,
           .triple = "nvptx64-nvidia-cuda",
           .features = ptx};
@@ -139,7 +140,7 @@ llvm::ArrayRef<Target> allTargets() {
       nvidia("sm_80", 108, 1800, 2048, 32, 164, 1, None, "+ptx78"),       // A100
       nvidia("sm_86", 84, 850, 1536, 16, 100, 1, None, "+ptx78"),         // RTX 3090 Ti
       nvidia("sm_89", 128, 930, 1536, 24, 100, 1, Ocp, "+ptx81"),         // RTX 4090
-      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81"),       // H100
+      nvidia("sm_90", 132, 3200, 2048, 32, 228, 16, Ocp, "+ptx81", 4),    // H100
       nvidia("sm_100", 148, 7000, 2048, 32, 228, 16, Ocp, "+ptx86"),      // B200
       nvidia("sm_120", 170, 1650, 1536, 24, 100, 8, Ocp, "+ptx87"),       // RTX 5090
       cdna("gfx90a", 2, 104, 1350, 64, {mfma(16, 4), mfma(8, 4)}, None),  // MI210

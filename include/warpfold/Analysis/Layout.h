@@ -33,6 +33,8 @@ int64_t countAlong(llvm::ArrayRef<Digit> digits, int loop);
 
 /// Where `number`, read in `digits`, moves to along each of `numLoops` loops.
 Point pointOf(llvm::ArrayRef<Digit> digits, int64_t number, unsigned numLoops);
+/// The number that moves to `point`, along the loops and steps that the digits have.
+int64_t numberAt(llvm::ArrayRef<Digit> digits, const Point &point);
 
 /// Says which point of a tile each register, lane and warp works on.
 ///
@@ -46,6 +48,8 @@ Point pointOf(llvm::ArrayRef<Digit> digits, int64_t number, unsigned numLoops);
 /// that the tile does not divide belong to the loop and the mask outside.
 struct Layout {
   Digits registers, lanes, warps;
+  /// Of the number of a workgroup in its cluster. Only results are laid out over those.
+  Digits ranks;
 
   /// The extent of the tile along `loop`.
   int64_t tileSize(int loop) const;

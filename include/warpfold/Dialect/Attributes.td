@@ -21,6 +21,7 @@ def Warpfold_ScheduleAttr : AttrDef<Warpfold_Dialect, "Schedule"> {
     | Field | Meaning |
     | --- | --- |
     | `matrix = [r, c]` | Use the matrix unit, with its rows along loop `r` and its columns along loop `c` (-1 for none). The unit then sets `lanes`. |
+    | `warpgroup = n` | `n` warps along the matrix unit's rows multiply as one. The workgroup makes the columns' operand once, in shared memory. |
     | `split = n` | `n` workgroups share the reduction; the last of them finishes it. |
     | `split = all` | For a scan, select or sort: a workgroup for each tile of the reduction loop. |
     | `cluster = n` | `n` workgroups share the reduction as one cluster. |

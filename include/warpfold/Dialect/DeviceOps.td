@@ -174,4 +174,25 @@ def Warpfold_MmaOp : Warpfold_Op<"mma", [AllTypesMatch<["accumulator", "result"]
   }];
 }
 
+def Warpfold_PublishFragmentsOp : Warpfold_Op<"publish_fragments"> {
+  let summary = "Let the matrix unit see this thread's stores to shared memory, after a barrier";
+  let assemblyFormat = "attr-dict";
+}
+
+def Warpfold_WarpgroupMmaOp : Warpfold_Op<"warpgroup_mma",
+    [AllTypesMatch<["accumulator", "result"]>]> {
+  let summary = "Many steps of `warpfold.mma`, by a warpgroup whose warps share the right operand";
+  let description = [{
+    There is a step along the depth for each fragment of `lhs`, and `accumulator` joins the
+    fragments of up to 16 tiles of columns. `rhs` holds a fragment for each step and tile, tiles
+    first. Each is the first word of every lane, and then the second.
+  }];
+  let arguments = (ins Variadic<FixedVectorOfLengthAndType<[8], [F16, BF16]>>:$lhs,
+                       Warpfold_SharedPointer:$rhs, FixedVectorOfNonZeroRankOf<[F32]>:$accumulator);
+  let results = (outs FixedVectorOfNonZeroRankOf<[F32]>:$result);
+  let assemblyFormat = [{
+    `[` $lhs `]` `,` $rhs `,` $accumulator attr-dict `:` `[` type($lhs) `]` `,` type($accumulator)
+  }];
+}
+
 #endif

@@ -29,7 +29,7 @@ struct Schedule {
 
   llvm::SmallVector<Tiling, 3> loops;
   std::optional<MatrixLoops> matrix;
-  int64_t split = 1, cluster = 1, pipeline = 0, prefetch = 0, residents = 1;
+  int64_t warpgroup = 1, split = 1, cluster = 1, pipeline = 0, prefetch = 0, residents = 1;
 
   bool splitsEveryTile() const { return split == kEveryTile; }
   bool operator==(const Schedule &) const = default;

@@ -22,6 +22,8 @@ struct Exchange {
   int laneBit = 0, halvedDigit = -1;
   /// Through memory: how many parts are written, and how many different results each holds.
   int64_t parts = 0, slots = 0;
+  /// In a cluster: the registers before they were shared out among the ranks of `from`.
+  Digits dealt;
 
   /// How many parts the readers take side by side.
   int64_t readerSpan(int reductionLoop) const;
@@ -44,6 +46,8 @@ struct LoadPlan {
   int64_t chunks;
   /// No other workgroup reads these bytes, or they are the bulk of the traffic.
   bool isMajor;
+  /// Loaded a trip or more before it is used.
+  bool isAhead;
   /// Only one warp reads each byte, in one sweep.
   bool isReadOnce;
   /// Each byte is used by one instruction, so the first cache has nothing to offer.
@@ -77,10 +81,13 @@ struct Distribution {
   /// Where elements are evaluated and accumulated.
   Layout layout;
   /// With a matrix unit: its operands and scales, and one contraction for each reduction. The
-  /// registers of each layout begin with those of one instruction.
+  /// registers of each layout begin with those of one instruction. With a warpgroup, `rhs` gives
+  /// each warp only its share of the fragments to make.
   const MatrixUnit *unit = nullptr;
   Layout lhs, rhs, scales;
   llvm::SmallVector<Contraction, 1> contractions;
+  /// With a warpgroup: what the fragments of one right operand take of shared memory in one trip.
+  int64_t fragmentBytes = 0;
 
   /// `layout` with only the registers that hold different outputs.
   Layout partial;
@@ -127,6 +134,8 @@ llvm::SmallVector<int> orderLoops(KernelInfo &info);
 /// How many of a thread's points differ along `loops`.
 int64_t registersAlong(const Layout &layout, LoopSet loops);
 
+/// How many warps hold the same values of something that varies along `loops`.
+int64_t warpsRepeating(const Layout &layout, LoopSet loops);
 /// How many 32-bit words values of `types`, or the results of `reduces`, take.
 int64_t countWords(mlir::TypeRange types);
 int64_t countWords(llvm::ArrayRef<ReduceOp> reduces);

@@ -40,6 +40,9 @@ struct MatrixUnit {
   Family family = Family::MmaSync;
 };
 
+/// The size of the columns' fragment of a `warpfold.warpgroup_mma`, and the most that it takes.
+inline constexpr int64_t kSharedFragmentBytes = 256, kMaxSharedFragments = 16;
+
 /// What the compiler knows of one chip. Code asks for these facts, never for a chip's name.
 struct Target {
   llvm::StringRef name;
@@ -63,6 +66,8 @@ struct Target {
   /// Whether `warpfold.copy_async` exists.
   bool hasAsyncCopy = false;
   std::vector<MatrixUnit> matrixUnits;
+  /// How many warps run a `warpfold.warpgroup_mma` together; 1 where there is none.
+  int64_t warpgroup = 1;
 
   Fp8Encoding fp8 = Fp8Encoding::None;
   LaneExchange laneExchange = LaneExchange::Shuffle;
