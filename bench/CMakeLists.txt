@@ -41,6 +41,9 @@ add_executable(warpfold-bench main.cpp)
 target_compile_options(warpfold-bench PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(warpfold-bench PRIVATE WarpfoldBench)
 
+add_executable(warpfold-time-launch TimeLaunch.cpp)
+target_link_libraries(warpfold-time-launch PRIVATE WarpfoldRuntime)
+
 # The CUB peer. It is slow to compile, so it is built only on request and for the bundle.
 find_program(WARPFOLD_NVCC nvcc HINTS ENV CUDA_HOME /usr/local/cuda PATH_SUFFIXES bin)
 if(WARPFOLD_NVCC)

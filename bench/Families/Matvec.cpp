@@ -152,6 +152,13 @@ constexpr std::string_view kTable = R"(
   grid     f16      33,64     1   9216   4096  nk    yes
   grid     f16      24,64     1   4096   5120  nk    yes
   grid     f16      30,64     1   7168   3072  kn    yes
+  grid     f16      20,50,64  1   15360  3840  nk    yes
+  grid     f16      16,40,64  1   12288  6144  nk    yes
+  grid     f16      32,52     1   4864   4352  nk    yes
+  grid     f16      24,64     1   4608   6144  kn    yes
+  grid     bf16     40,64     1   14336  2560  kn    yes
+  grid     f16      64        1   2304   9216  nk    yes
+  grid     f16      48        1   65536  2048  nk    yes
   grid     f16      1,7,28,56 1   1792   2560  nk    yes
   grid     bf16     2,10,36   1   5632   1792  nk    yes
   grid     f16      1,4,20,60 1   3328   6656  nk    yes

@@ -21,7 +21,7 @@ constexpr std::string_view kTable = R"(
   headline linear      1,4,16 1024      4096  128    -           f16      int4,int4_tiled
 
   formats  linear      4      14336     4096  128    -           f16      int4_zero_point,int8_int8,gptq,awq
-  formats  linear      4      14336     4096  128    -           f16      gptq_act_order
+  formats  linear      4      14336     4096  128    -           f16      gptq_act_order,gptq_sorted
   formats  linear      4      14336     4096  32,64  -           f16      int4
   formats  linear      4      14336     4096  256    -           f16      int4
   formats  linear      4      14336     4096  128    2,3,6       f16      any_width
@@ -51,7 +51,23 @@ constexpr std::string_view kTable = R"(
   fit      linear      1      5760      2880  32     -           bf16     mxfp4
   fit      linear      1      4096      4096  64     -           bf16     nf4
   fit      linear      1      8192      2048  32     -           f16      gguf_q4_0
+  fit      linear      40,64  9216      4096  128    -           f16      int4
+  fit      linear      20,56  4096      7168  64     -           bf16     int4
+  fit      linear      28     7168      3072  128    -           f16      gptq,awq
+  fit      linear      2,14   5120      5120  32     -           f16      gguf_q4_0,gguf_q8_0
+  fit      linear      10     8192      4096  128    -           f16      int8,fp8
   fit      linear      1      768       2048  128    -           bf16     experts
+
+  report   linear      1      13824     5120  80     -           f16      int4
+  report   linear      5      3584      18944 128    -           bf16     int4
+  report   linear      24     14336     3584  64     -           f16      int4
+  report   linear      48     8192      8192  128    -           f16      int4
+  report   linear      2      50257     768   48     -           f16      int4
+  report   linear      7      2880      2880  160    -           f16      int4_zero_point
+  report   linear      3      9216      2304  128    5           f16      any_width
+  report   linear      12     5120      13824 128    -           bf16     int8,fp8
+  report   linear      32     11008     4096  128    -           f16      gptq,awq
+  report   linear      8      6144      4096  32     -           f16      gguf_q4_0,gguf_q8_0
 
   columns  sum         -      268435456 -     -      1,4,7,8,11  -        plain
   columns  sum         -      268435456 -     -      16,21       -        plain
@@ -81,7 +97,8 @@ auto confineBytes(size_t first, size_t period, int kept, int added) {
   };
 }
 
-/// Random bits would make scales that overflow or are NaN, and experts or groups that do not exist.
+/// Random bits would make scales that overflow or are NaN, and experts, groups or columns that do
+/// not exist.
 void confineInputs(const std::string &format, std::vector<Input> &inputs) {
   if (format.starts_with("gguf"))
     inputs[1].adjust = confineBytes(1, inputs[1].type.shape.back(), 0x8f, 0x20);
@@ -89,11 +106,12 @@ void confineInputs(const std::string &format, std::vector<Input> &inputs) {
     inputs[2].adjust = confineBytes(0, 1, 7, 120);
   else if (format.starts_with("int8"))
     inputs[2].scale = 1.0 / 256;
-  else if (format == "gptq_act_order")
-    inputs[4].adjust = [groups = inputs[3].type.shape[0]](HostTensor &numbers) {
-      for (int64_t i = 0; i < numbers.size(); ++i)
-        numbers.set(i, double(std::abs(int64_t(numbers.get(i))) % groups));
-    };
+  else if (format.starts_with("gptq_"))
+    inputs[4].adjust =
+        [count = inputs[format == "gptq_sorted" ? 4 : 3].type.shape[0]](HostTensor &numbers) {
+          for (int64_t i = 0; i < numbers.size(); ++i)
+            numbers.set(i, double(std::abs(int64_t(numbers.get(i))) % count));
+        };
   else if (format == "experts")
     inputs[1].adjust = [](HostTensor &chosen) {
       for (int64_t i = 0; i < chosen.size(); ++i)

@@ -220,6 +220,8 @@ double KernelInfo::boundOf(const Index &index) {
     if (const IndexAlgebra::Quotient *quotient = indices.asQuotient(atom))
       return boundOf(quotient->numerator) /
              static_cast<double>(quotient->denominator.asConstant().value_or(1));
+    if (counting && indices.valueOf(atom) && indices.valueOf(atom).getDefiningOp() == counting)
+      return boundOf(extents.back());
     for (int loop = 0; loop < numLoops(); ++loop) {
       int64_t factor = loops[loop].asAtom() == atom ? 1 : extents[loop].divisor();
       if (isBounded(loop) &&
@@ -249,7 +251,10 @@ bool KernelInfo::staysBelow(double limit) {
         reach += extent < 0 || stride < 0
                      ? HUGE_VAL
                      : static_cast<double>(extent - 1) * static_cast<double>(stride);
-      stays &= reach <= limit || (!isCountingOp(op) && boundOf(indices.readOffset(op)) <= limit);
+      // A row has no more counts than points.
+      stays &=
+          reach <= limit || boundOf(indices.readOffset(op) +
+                                    (op == counting && fixedTile() ? extents.back() : 0)) <= limit;
     }
   });
   return stays;

@@ -13,6 +13,25 @@
 using namespace mlir;
 
 namespace warpfold {
+
+bool dependsOnLoop(Value value, KernelOp kernel) {
+  // With each value, how many of the last loops have been reduced away on the way from it.
+  SetVector<std::pair<Value, unsigned>> behind;
+  behind.insert({value, 0});
+  for (size_t next = 0; next < behind.size(); ++next) {
+    auto [own, reduced] = behind[next];
+    Operation *op = own.getDefiningOp();
+    if (!op && llvm::is_contained(kernel.getLoops().drop_back(reduced), own))
+      return true;
+    if (op && kernel->isAncestor(op))
+      op->walk([&](Operation *inner) {
+        for (Value operand : inner->getOperands())
+          behind.insert({operand, reduced || isa<ReduceOp>(op)});
+      });
+  }
+  return false;
+}
+
 namespace {
 
 ParseResult parseOffset(OpAsmParser &parser, AffineMapAttr &map,
@@ -126,25 +145,6 @@ LogicalResult verifyReductionScopes(KernelOp kernel) {
       varying.insert_range(op.getResults());
   }
   return success();
-}
-
-/// Whether `value` is computed from one of the kernel's loops.
-bool dependsOnLoop(Value value, KernelOp kernel) {
-  // With each value, how many of the last loops have been reduced away on the way from it.
-  SetVector<std::pair<Value, unsigned>> behind;
-  behind.insert({value, 0});
-  for (size_t next = 0; next < behind.size(); ++next) {
-    auto [own, reduced] = behind[next];
-    Operation *op = own.getDefiningOp();
-    if (!op && llvm::is_contained(kernel.getLoops().drop_back(reduced), own))
-      return true;
-    if (op && kernel->isAncestor(op))
-      op->walk([&](Operation *inner) {
-        for (Value operand : inner->getOperands())
-          behind.insert({operand, reduced || isa<ReduceOp>(op)});
-      });
-  }
-  return false;
 }
 
 } // namespace
@@ -331,15 +331,22 @@ LogicalResult PrefixOp::verifyRegions() {
 }
 
 LogicalResult CompactOp::verify() { return verifyCounting(*this); }
-LogicalResult HistogramOp::verify() { return verifyCounting(*this); }
+
+LogicalResult HistogramOp::verify() {
+  if (getTile() < kNumBuckets * getKey().getType().getIntOrFloatBitWidth() / 8)
+    return emitOpError("has more counts for a tile than the tile has points");
+  return verifyCounting(*this);
+}
 
 LogicalResult PartitionOp::verify() {
   if (failed(verifyCounting(*this)))
     return failure();
   int64_t length = cast<KernelOp>((*this)->getParentOp()).getStaticExtents().back();
-  if (!getSummed() && (length < 0 || llvm::divideCeil(length, getTile()) > kMaxUnsummedTiles))
-    return emitOpError() << "needs `summed` counts, unless a row is known to have at most "
-                         << kMaxUnsummedTiles << " tiles";
+  if (!getSummed() && !getChained() &&
+      (length < 0 || llvm::divideCeil(length, getTile()) > kMaxUnsummedTiles))
+    return emitOpError()
+           << "needs `summed` or `chained` counts, unless a row is known to have at most "
+           << kMaxUnsummedTiles << " tiles";
   return success();
 }
 

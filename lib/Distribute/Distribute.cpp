@@ -65,7 +65,7 @@ void emitBody(Emitter &emitter, bool overlaps) {
     openMailboxes(emitter);
   // Left alone, a sort's small kernels all start at once and fill the chip. Each later one then
   // crowds into the places that another has left. So one kernel of each pass holds the rest back.
-  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting);
+  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting) && !plan.takesTickets();
   if (overlaps && !plan.takesTickets() && !holdsBack)
     ReleaseNextOp::create(code);
   for (Loader &loader : first.take_front(overlaps ? first.size() : 0))

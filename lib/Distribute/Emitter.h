@@ -65,6 +65,7 @@ private:
   void copyTile(const Stream &stream, const Index &trip, const Index &stage);
   void startStreams(bool onlyConstant);
   void prefetch(const Stream &stream, int64_t first, int64_t end);
+  void prefetchStreams();
   void ifTripExists(const Index &trip, llvm::function_ref<void(const Index &)> fill);
 
   Emitter &emitter;

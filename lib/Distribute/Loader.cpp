@@ -8,6 +8,8 @@ using enum arith::CmpIPredicate;
 namespace warpfold {
 namespace {
 
+constexpr double kCachedBytes = 16 << 20;
+
 Value readChunk(CodeBuilder &code, const LoadPlan &load, Type type, Value address) {
   return load.isStreamed ? StreamLoadOp::create(code, type, address)
                          : code.load(type, address, bytesOfChunk(type));
@@ -173,17 +175,22 @@ void Loader::startEarly(int64_t residentWorkgroups) {
   // look-back waits for its ticket, and meanwhile fetches a tile that it or a neighbour will get.
   const Index &workgroup = emitter.placement.workgroup;
   bool allWait = plan.looksBack || code.indices.isInRange(workgroup, residentWorkgroups);
-  code.ifThen(allWait ? Value() : code.compare(ult, workgroup, residentWorkgroups), [&] {
-    for (const Stream &stream : streams) {
-      const Access &access = *stream.load->access;
-      int64_t loaded = !stream.isStarted             ? 0
-                       : stream.route == Route::Ring ? plan.schedule.pipeline
-                                                     : 1;
-      // A temporary was just written, and so is in L2 already.
-      if (!access.isGathered && !access.buffer.getDefiningOp<memref::AllocOp>())
-        prefetch(stream, loaded, plan.schedule.prefetch);
-    }
-  });
+  code.ifThen(allWait ? Value() : code.compare(ult, workgroup, residentWorkgroups),
+              [&] { prefetchStreams(); });
+}
+
+void Loader::prefetchStreams() {
+  for (const Stream &stream : streams) {
+    const Access &access = *stream.load->access;
+    int64_t loaded = !stream.isStarted             ? 0
+                     : stream.route == Route::Ring ? plan.schedule.pipeline
+                                                   : 1;
+    // A small temporary was just written, and so is in L2 already.
+    bool isCached = access.buffer.getDefiningOp<memref::AllocOp>() &&
+                    emitter.info.estimateBytes(access) < kCachedBytes;
+    if (!access.isGathered && !isCached)
+      prefetch(stream, loaded, plan.schedule.prefetch);
+  }
 }
 
 CodeBuilder::Values Loader::start() {

@@ -34,7 +34,11 @@ private:
                               ArrayRef<int64_t> depths);
   Value fragment(const Contraction &contraction, bool isLeft, Point corner,
                  ArrayRef<int64_t> depths);
-  int64_t sharedOffsetOf(int loop, int64_t distance) const;
+  int64_t sharedOffsetOf(int loop, int64_t position) const;
+  int64_t sharedOffsetOfSlot(int64_t slot) const {
+    const Schedule::Tiling &across = plan.schedule.loops[plan.schedule.matrix->columns];
+    return slot / slots * across.vector * across.unroll * kSharedFragmentBytes;
+  }
   Point cornerOf(size_t tile) const {
     return pointOf(plan.layout.registers, static_cast<int64_t>(tile) * fragmentSize, numLoops);
   }
@@ -59,7 +63,10 @@ private:
 SmallVector<int64_t> MatrixTrip::orderDepth(const Layout &layout) {
   auto along =
       llvm::filter_to_vector(layout.registers, [&](const Digit &d) { return d.loop == depthLoop; });
-  int64_t vector = plan.schedule.loops[depthLoop].vector, distance = 1;
+  // A warp may hold only a piece of each vector of the right operand.
+  const Digit &piece =
+      *llvm::find_if(plan.rhs.registers, [&](const Digit &d) { return d.loop == depthLoop; });
+  int64_t vector = piece.step == 1 ? piece.size : 1, distance = 1;
   auto findPairs = [&](Value operand, const Layout &held) {
     auto fieldAt = [&](int64_t depth) {
       Point point(numLoops, 0);
@@ -118,7 +125,7 @@ CodeBuilder::Values MatrixTrip::wordsOf(const Contraction &contraction, bool isL
   int columns = plan.schedule.matrix->columns;
   bool isMoved = isLeft && plan.schedule.warpgroup == 1 && columns >= 0 &&
                  plan.schedule.loops[columns].unroll * plan.schedule.loops[columns].vector > 1 &&
-                 operand.getDefiningOp<LoadOp>() && operand.getType() == input &&
+                 contraction.isReady(operand) &&
                  emitter.info.findAccess(operand.getDefiningOp())->strides[depthLoop] == 1;
   SmallVector<Value> words;
   for (ArrayRef<Site> rest = sites; !rest.empty(); rest = rest.drop_front(perWord)) {
@@ -168,26 +175,27 @@ Value MatrixTrip::fragment(const Contraction &contraction, bool isLeft, Point co
   return known = code.make<vector::BitCastOp>(type, packed);
 }
 
-/// How many bytes apart two shared fragments lie that are `distance` apart along `loop`.
-int64_t MatrixTrip::sharedOffsetOf(int loop, int64_t distance) const {
-  int columns = plan.schedule.matrix->columns;
-  const Layout &unit = plan.unit->rhs;
-  int64_t count = loop == columns     ? distance / unit.tileSize(MatrixUnit::Column)
-                  : loop == depthLoop ? distance / unit.tileSize(MatrixUnit::Depth) *
-                                            plan.schedule.loops[columns].unroll
-                                      : 0;
-  return count * kSharedFragmentBytes;
+/// Where the shared fragment lies that holds this position along `loop`. Lanes do not move it.
+int64_t MatrixTrip::sharedOffsetOf(int loop, int64_t position) const {
+  if (loop != depthLoop && loop != plan.schedule.matrix->columns)
+    return 0;
+  int64_t vector = plan.schedule.loops[loop].vector,
+          span = vector * countAlong(plan.rhs.lanes, loop);
+  int64_t inLane = position / span * vector + position % vector;
+  return loop == depthLoop ? sharedOffsetOfSlot(inLane) : inLane * kSharedFragmentBytes;
 }
 
 void MatrixTrip::shareFragments() {
   Placement &placement = emitter.placement;
   int columns = plan.schedule.matrix->columns;
-  int64_t lanes = emitter.target.warpSize, span = countAlong(plan.rhs.lanes, depthLoop);
-  SmallVector<int64_t> depths = orderDepth(plan.rhs);
+  int64_t lanes = emitter.target.warpSize;
+  SmallVector<int64_t> depths = orderDepth(plan.rhs), inOrder(depths);
+  llvm::sort(inOrder);
+  auto across =
+      llvm::filter_to_vector(plan.rhs.registers, [&](const Digit &d) { return d.loop == columns; });
   Index own = code.indices.mod(placement.thread, lanes) * 4 +
-              placement.weighDigits(plan.rhs, [&](const Digit &d) {
-                return llvm::is_contained(plan.rhs.lanes, d) ? 0 : sharedOffsetOf(d.loop, d.step);
-              });
+              placement.weighDigits(plan.rhs,
+                                    [&](const Digit &d) { return sharedOffsetOf(d.loop, d.step); });
   for (const Contraction &contraction : plan.contractions) {
     Value &memory = shared[contraction.rhs];
     if (memory)
@@ -196,12 +204,11 @@ void MatrixTrip::shareFragments() {
     memory = code.address(code.allocateShared(plan.fragmentBytes * (plan.hasLoop ? 2 : 1)),
                           code.indices.mod(trip, 2) * plan.fragmentBytes, 1);
     code.ifThen(placement.isFirstCopy(plan.rhs), [&] {
-      Point corner(numLoops, 0);
-      for (int64_t tile = 0; tile < countAlong(plan.rhs.registers, columns); ++tile) {
-        corner[columns] = tile * countAlong(plan.rhs.lanes, columns);
+      for (int64_t tile = 0; tile < countOf(across); ++tile) {
+        Point corner = pointOf(across, tile, numLoops);
         for (int64_t slot = 0; slot < std::ssize(depths); slot += slots) {
           Index at = own + sharedOffsetOf(columns, corner[columns]) +
-                     sharedOffsetOf(depthLoop, slot * span);
+                     sharedOffsetOf(depthLoop, inOrder[slot]);
           for (Value word :
                wordsOf(contraction, /*isLeft=*/false, corner, ArrayRef(depths).slice(slot, slots)))
             code.store(word, code.address(memory, std::exchange(at, at + 4 * lanes), 1), 4);
@@ -239,7 +246,7 @@ void MatrixTrip::multiplyInWarpgroup(const Contraction &contraction, ArrayRef<in
   Index start = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
     return d.loop == depthLoop ? sharedOffsetOf(depthLoop, d.step) : 0;
   });
-  start += sharedOffsetOf(depthLoop, firstSlot * countAlong(plan.rhs.lanes, depthLoop));
+  start += sharedOffsetOfSlot(firstSlot);
   for (auto &[corner, places] : rows) {
     CodeBuilder::Values lhs, before(llvm::make_pointee_range(places));
     for (ArrayRef<int64_t> rest = depths; !rest.empty(); rest = rest.drop_front(slots))

@@ -60,6 +60,13 @@ Value loadAtomically(Emitter &emitter, Type type, Value address, bool acquires) 
       acquires ? AtomicOrdering::acquire : AtomicOrdering::monotonic, emitter.target.deviceScope());
 }
 
+void storeAtomically(Emitter &emitter, Value value, Value address, bool releases) {
+  LLVM::StoreOp::create(emitter.code, value, address, value.getType().getIntOrFloatBitWidth() / 8,
+                        false, false, false,
+                        releases ? AtomicOrdering::release : AtomicOrdering::monotonic,
+                        emitter.target.deviceScope());
+}
+
 Value inAnyLane(Emitter &emitter, Value condition) {
   CodeBuilder &code = emitter.code;
   Value lanes = BallotOp::create(code, code.getIntegerType(emitter.target.warpSize), condition);
@@ -99,15 +106,12 @@ Value TaggedWords::addressOf(const Index &word) {
 void TaggedWords::put(Value word, Value address) {
   CodeBuilder &code = emitter->code;
   Value wide = code.resize(word, code.getI64Type());
-  LLVM::StoreOp::create(code, code.make<arith::OrIOp>(wide, tag()), address, 8, false, false, false,
-                        isOrdered ? AtomicOrdering::release : AtomicOrdering::monotonic,
-                        emitter->target.deviceScope());
+  storeAtomically(*emitter, code.make<arith::OrIOp>(wide, tag()), address, isOrdered);
 }
 
 void TaggedWords::clear(Value address) {
-  CodeBuilder &code = emitter->code;
-  LLVM::StoreOp::create(code, code.integer(0, code.getI64Type()), address, 8, false, false, false,
-                        AtomicOrdering::monotonic, emitter->target.deviceScope());
+  storeAtomically(*emitter, emitter->code.integer(0, emitter->code.getI64Type()), address,
+                  /*releases=*/false);
 }
 
 TaggedWords::Values TaggedWords::look(ValueRange addresses) {

@@ -18,6 +18,7 @@ mlir::Value arrive(Emitter &emitter, mlir::Value counter, const Index &count, bo
 mlir::Value broadcast(Emitter &emitter, mlir::Value word);
 
 mlir::Value loadAtomically(Emitter &emitter, mlir::Type type, mlir::Value address, bool acquires);
+void storeAtomically(Emitter &emitter, mlir::Value value, mlir::Value address, bool releases);
 /// A warp polls as one, so that its lanes stay together.
 mlir::Value inAnyLane(Emitter &emitter, mlir::Value condition);
 

@@ -67,7 +67,8 @@ int64_t estimateHeld(KernelInfo &info, const Distribution &plan, int64_t loaded)
   if (isa_and_nonnull<HistogramOp>(info.counting))
     return loaded;
   if (isa_and_nonnull<PartitionOp>(info.counting))
-    return loaded + 7 * points / 4 + (plan.groups <= kMaxUnsummedTiles ? plan.groups : 0);
+    return loaded + std::max(points, 7 * std::min<int64_t>(points, 16) / 4) +
+           (plan.groups <= kMaxUnsummedTiles ? plan.groups : 0);
   if (info.counting)
     return std::max(loaded, points) + points / 4 + runs / 2 + 4;
   int64_t words = 0;
@@ -98,11 +99,16 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   int64_t loaded = 0;
   for (const LoadPlan &load : plan.loads[0]) {
     int64_t words = load.chunks * llvm::divideCeil(load.chunkBytes, 4);
-    bool isDoubled = load.isAhead && !plan.usesRing(load);
-    loaded += isDoubled ? 2 * words : load.isMajor ? words : std::min<int64_t>(words, 32);
+    // What a warpgroup shares has left the registers before the next trip's is loaded.
+    bool isShared = plan.schedule.warpgroup > 1 && load.layout.warps == plan.rhs.warps;
+    bool isDoubled = load.isAhead && !plan.usesRing(load) && !isShared;
+    loaded += isDoubled                  ? 2 * words
+              : load.isMajor || isShared ? words
+                                         : std::min<int64_t>(words, 32);
   }
-  // A warpgroup holds the fragments of a whole run at once, and a scaled run's sums besides.
-  if (plan.schedule.warpgroup > 1)
+  // A warpgroup holds the decoded fragments of a whole run at once, and a scaled run's sums
+  // besides.
+  if (plan.schedule.warpgroup > 1 && plan.contractions[0].decodes())
     loaded += countAlong(plan.lhs.registers, info.reductionLoop) /
                   countAlong(plan.scales.registers, info.reductionLoop) +
               (plan.contractions[0].scales.empty() ? 0 : countOf(plan.layout.registers));
@@ -111,7 +117,7 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   if (info.keepsOrder())
     loaded = estimateHeld(info, plan, loaded);
   // Such a step has a mask and an address of its own, which are kept for the store.
-  if (!plan.hasLoop && (info.keepsOrder() || plan.rowAlignment > 1))
+  if (!plan.hasLoop && info.fixedTile() == 0 && (info.keepsOrder() || plan.rowAlignment > 1))
     loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
   if (plan.rowAlignment > 1)
     loaded += 4 * countOf(plan.partial.registers) + countEdgePoints(plan) / 2;
@@ -222,9 +228,8 @@ double CostModel::countInstructions(const Distribution &plan, int sweep) {
                        real(countOf(plan.lhs.registers) + countOf(plan.rhs.registers)) / 2;
     for (auto [operand, layout] :
          {std::pair(contraction.lhs, &plan.lhs), std::pair(contraction.rhs, &plan.rhs)}) {
-      bool isReady = operand.getDefiningOp<LoadOp>() && operand.getType() == contraction.input;
       count += real(registersAlong(*layout, info.loopsOf(operand))) *
-               (!isReady ? std::clamp(decodeWork(info, operand), 0.6, 3.0)
+               (!contraction.isReady(operand) ? std::clamp(decodeWork(info, operand), 0.6, 3.0)
                 : plan.order[0] == info.reductionLoop ? 0
                                                       : 0.25);
     }
@@ -447,7 +452,8 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
   // Only static sizes are measured. At a dynamic one, each step has its own mask and address.
-  if (!plan.hasLoop && info.reductionLoop >= 0 && !info.extents.back().asConstant())
+  if (!plan.hasLoop && info.reductionLoop >= 0 && info.fixedTile() == 0 &&
+      !info.extents.back().asConstant())
     ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.
   double loadsNs = 0.98 * (traffic - storedBytes) / target.memoryBytesPerNs;

@@ -212,18 +212,22 @@ llvm::Error Planner::planWarpgroup() {
         schedule.warpgroup);
   const Schedule::Tiling &across = schedule.loops[columns], &depth = schedule.loops[depthLoop];
   int64_t slots = countAlong(plan.unit->rhs.registers, MatrixUnit::Depth);
-  if (countOf(plan.rhs.registers) != across.unroll * depth.vector * depth.unroll ||
+  int64_t tiles = across.vector * across.unroll;
+  if (countOf(plan.rhs.registers) != tiles * depth.vector * depth.unroll ||
       countOf(plan.rhs.warps) != schedule.loops[rows].warps * depth.warps ||
-      across.unroll > kMaxSharedFragments || depth.vector % slots != 0)
-    return refuse("besides its rows, a warpgroup takes only a depth in vectors of {0} and columns "
-                  "unrolled up to {1} times",
-                  slots, kMaxSharedFragments);
+      tiles > kMaxSharedFragments || depth.vector % slots != 0)
+    return refuse(
+        "besides its rows, a warpgroup takes only a depth in vectors of {0}, and up to {1} "
+        "tiles of columns",
+        slots, kMaxSharedFragments);
   plan.fragmentBytes = countOf(plan.rhs.registers) / slots * depth.warps * kSharedFragmentBytes;
 
   Digits warps;
   int64_t idle = plan.rhs.warps[0].size;
   for (Digit &held : llvm::reverse(plan.rhs.registers)) {
-    int64_t share = held.step == 1 ? 1 : std::gcd(idle, held.size);
+    // A vector stays long enough for a wide load, and for packed codes to decode in pairs.
+    int64_t least = held.step > 1 ? 1 : std::gcd(held.size, held.size >= 64 ? 16 : 8);
+    int64_t share = std::gcd(idle, held.size / least);
     held.size /= share, idle /= share;
     append(warps, held.loop, share, held.step * held.size);
   }
@@ -281,7 +285,8 @@ void Planner::planRing(LoadPlan &load, ArrayRef<LoadPlan> earlier) {
   // Lanes that each read a long run would otherwise touch a cache line apiece in every instruction.
   int64_t vector = schedule.loops[depthLoop].vector,
           lanes = countAlong(load.layout.lanes, depthLoop);
-  std::optional<Stretch> stretch = load.isReadOnce && lanes > 1 && plan.rowAlignment == 1
+  std::optional<Stretch> stretch = load.isReadOnce && lanes > 1 && plan.rowAlignment == 1 &&
+                                           load.layout.vectors(info.numLoops())[depthLoop] >= vector
                                        ? info.stretchOf(*load.access, vector, lanes)
                                        : std::nullopt;
   if (!stretch || stretch->bytes <= lanes * kWidestAccessBytes)
@@ -349,7 +354,7 @@ llvm::Error Planner::planOrder() {
     return llvm::Error::success();
   plan.sharedBytes += scanBytes(3);
   if (info.fixedTile())
-    plan.sharedBytes += 4 * kNumBuckets * (isa<PartitionOp>(info.counting) ? depth.warps + 2 : 1);
+    plan.sharedBytes += 4 * kNumBuckets * (isa<PartitionOp>(info.counting) ? depth.warps + 2 : 8);
   for (const Access &access : info.accesses)
     plan.sharedBytes += info.isScattered(access) ? plan.tile.back() * access.elementBytes : 0;
   return llvm::Error::success();
@@ -417,7 +422,9 @@ llvm::Error Planner::run() {
                                              : schedule.split * schedule.cluster;
     plan.trips = llvm::divideCeilSigned(tiles, plan.groups);
     plan.hasLoop = !schedule.splitsEveryTile() && (plan.trips > 1 || !info.isBounded(depthLoop));
-    plan.looksBack = schedule.splitsEveryTile() && info.fixedTile() == 0;
+    auto partition = dyn_cast_or_null<PartitionOp>(info.counting);
+    plan.looksBack = schedule.splitsEveryTile() &&
+                     (info.fixedTile() == 0 || (partition && partition.getChained()));
     plan.exchanges =
         planExchanges(plan.partial, depthLoop, schedule, /*spread=*/info.numSweeps == 1);
   }

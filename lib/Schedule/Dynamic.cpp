@@ -22,12 +22,22 @@ SmallVector<SizeRange> rangesUpTo(ArrayRef<int64_t> limits, int64_t beyond) {
   return ranges;
 }
 
+/// Leaves out what lies past a kernel's own limit, if it has one.
+SmallVector<SizeRange> cutAt(SmallVector<SizeRange> ranges, int64_t limit) {
+  if (limit > 0) {
+    llvm::erase_if(
+        ranges, [&](const SizeRange &range) { return range.limit == 0 || range.limit >= limit; });
+    ranges.push_back({limit, limit});
+  }
+  return ranges;
+}
+
 /// A row that stays in registers for several sweeps needs a tile close to its length. A single
 /// sweep loops, and so needs far fewer variants. But the more rows there are, the fewer workgroups
 /// should share each, so the ranges of rows depend on how long they are.
 SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine, int64_t length) {
   if (info.fixedTile())
-    return rangesUpTo({}, loop == info.reductionLoop ? 1 << 20 : 8);
+    return rangesUpTo({}, loop == info.reductionLoop ? 4096 * info.fixedTile() : 8);
   if (loop != info.reductionLoop) {
     const Access *dominant = dominantAccess(info);
     if (info.keepsOrder())
@@ -40,13 +50,25 @@ SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine, int64_
       return rangesUpTo({1, 4, 8, 16, 32}, 64);
     if (isFine && info.numSweeps == 1 && length > 16384)
       return rangesUpTo({1, 2, 4, 8, 16, 32, 64, 128, 512}, 8192);
+    if (isFine && length > 16384)
+      return rangesUpTo({4, 16, 64, 512}, 8192);
     return isFine ? rangesUpTo({8, 64, 512}, 8192) : rangesUpTo({64}, 8192);
   }
+  // The tiles of a scan must be about as many as its multiprocessors, up to a size at which offsets
+  // outgrow 32 bits.
+  if (info.numSweeps == 1 && info.keepsOrder() && isFine && info.numLoops() == 1)
+    return rangesUpTo({256, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 30},
+                      int64_t{1} << 32);
   if (info.numSweeps == 1)
     return rangesUpTo({32, 256, 1024, 4096, 16384, 1 << 17, 1 << 20}, 1 << 23);
   if (!isFine)
     return rangesUpTo({64, 1024, 4096, 16384, 65536}, 1 << 20);
-  return rangesUpTo({64, 256, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 1 << 17}, 1 << 20);
+  return rangesUpTo({64, 256, 1024, 2048, 4096, 8192, 12288, 16384, 32768, 65536, 1 << 17},
+                    1 << 20);
+}
+
+Value negate(ImplicitLocOpBuilder &host, Value condition) {
+  return arith::XOrIOp::create(host, condition, arith::ConstantIntOp::create(host, 1, 1));
 }
 
 class Specializer {
@@ -58,7 +80,8 @@ public:
         sweeps.push_back(std::make_unique<KernelInfo>(part));
   }
 
-  LogicalResult run() {
+  /// With `onlyLongest`, one range serves every length of the reduction.
+  LogicalResult run(bool onlyLongest = false) {
     // Two loops are told apart: the reduction, and the parallel loop that matters most.
     int outer = -1, depth = -1;
     for (int loop : orderLoops(info)) {
@@ -72,7 +95,9 @@ public:
     }
     // Which access dominates depends on the sizes, so judge it at a small batch.
     auto rangesOf = [&](int loop, int64_t length) {
-      return loop < 0 ? rangesUpTo({}, 0) : rangesFor(info, loop, isFine, length);
+      return loop < 0 ? rangesUpTo({}, 0)
+                      : cutAt(rangesFor(info, loop, isFine, length),
+                              kernel.getLimits() ? (*kernel.getLimits())[loop] : 0);
     };
     SmallVector<std::pair<SizeRange, SmallVector<SizeRange>>> ranges;
     for (const SizeRange &range : rangesOf(depth, 0))
@@ -80,6 +105,8 @@ public:
                                                      ? info.estimateExtent(info.reductionLoop)
                                                      : range.typical));
 
+    if (onlyLongest)
+      ranges.erase(ranges.begin(), ranges.end() - 1);
     int64_t shorter = 0;
     for (const auto &[range, outerRanges] : ranges) {
       setEstimate(depth, range);
@@ -102,8 +129,6 @@ public:
             if (loop >= 0)
               limits[loop] = limit;
           variant.setLimits(limits);
-          if (depth >= 0 && range.limit > 0)
-            narrowPositions(variant);
           for (Value condition :
                {isSplit ? Value(kernel.getCondition()) : Value(), inRows, inDepth})
             addCondition(variant, condition);
@@ -199,13 +224,24 @@ bool chooseForm(KernelInfo &whole, MutableArrayRef<std::unique_ptr<KernelInfo>> 
 }
 
 LogicalResult scheduleDynamic(KernelOp kernel, const Constraints &constraints) {
+  ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
+  if (KernelOp narrow = createNarrowVariant(kernel)) {
+    host.setInsertionPoint(narrow);
+    Value fits = arith::CmpIOp::create(host, arith::CmpIPredicate::slt,
+                                       cast<Value>(kernel.getExtents().back()),
+                                       arith::ConstantIndexOp::create(host, INT32_MAX));
+    addCondition(narrow, fits);
+    addCondition(kernel, negate(host, fits));
+    if (failed(Specializer(kernel, constraints, /*isFine=*/false).run(/*onlyLongest=*/true)))
+      return failure();
+    kernel = narrow;
+  }
   Value isAligned;
   if (KernelOp aligned = createAlignedVariant(kernel, isAligned)) {
     addCondition(aligned, kernel.getCondition());
     addCondition(aligned, isAligned);
-    ImplicitLocOpBuilder host(kernel.getLoc(), kernel);
-    addCondition(kernel,
-                 arith::XOrIOp::create(host, isAligned, arith::ConstantIntOp::create(host, 1, 1)));
+    host.setInsertionPoint(kernel);
+    addCondition(kernel, negate(host, isAligned));
     if (failed(Specializer(aligned, constraints, /*isFine=*/true).run()))
       return failure();
   }

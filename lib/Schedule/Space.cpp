@@ -7,7 +7,7 @@ using namespace mlir;
 namespace warpfold {
 namespace {
 
-enum { Scalar, WeightsAsRows, WeightsAsColumns, Warpgroups };
+enum { Scalar, WeightsAsRows, WeightsAsColumns, WarpgroupRows, WarpgroupColumns };
 
 /// `Narrowing` halves the vectors up to three times. Its last setting doubles the one along the
 /// depth instead, so that the four lanes of a matrix row cover a whole cache line.
@@ -27,8 +27,9 @@ constexpr std::pair<int64_t Schedule::Tiling::*, int64_t> kTrims[] = {
     {&Schedule::Tiling::unroll, 6}};
 constexpr int64_t kPipelines[] = {0, 1, 2, 3, 4, 6};
 constexpr int64_t kPrefetches[] = {0, 1, 2, 4};
-/// With fewer columns, each warp may as well load its own.
-constexpr int64_t kLeastWarpgroupColumns = 4;
+/// A warpgroup pays from this many tokens, or where decoded weights make activations the larger
+/// load. With the tokens as its 64 rows it needs more.
+constexpr int64_t kTokensForWarpgroupRows = 9, kTokensForWarpgroupColumns = 24;
 
 /// Bounds on one thread's unrolled code, which keep compile time short.
 constexpr int64_t kMaxScalarOps = 2400, kMaxMatrixDepth = 384, kOpsToKeepOrder = 16;
@@ -119,10 +120,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
 
   bool sharesDepth = depthLoop >= 0 && !info.hasOrderedFold;
-  bool hasWarpgroups = unit && unit->elementBits == 16 && target.warpgroup > 1 &&
-                       !reuseLoops.empty() &&
-                       info.estimateExtent(reuseLoops[0]) >= kLeastWarpgroupColumns;
-  ranges[Family] = 1 + (hasWarpgroups ? Warpgroups : unit ? WeightsAsColumns : Scalar);
+  ranges[Family] = 1 + lastFamily();
   ranges[Narrowing] = kWidened + 1;
   ranges[DepthLanes] = sharesDepth ? llvm::Log2_64(target.warpSize) + 1 : 1;
   // A scan that fills a multiprocessor leaves it idle while it waits for other workgroups.
@@ -151,6 +149,17 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     vectors[depthLoop] = 1;
   if (constraints.batchInvariant && (isCooperative(info) || !info.prefixes.empty()))
     fixDepthOrder();
+}
+
+int Space::lastFamily() {
+  if (!unit || unit->elementBits != 16 || constraints.target.warpgroup == 1 || reuseLoops.empty())
+    return unit ? WeightsAsColumns : Scalar;
+  int64_t tokens = info.estimateExtent(reuseLoops[0]);
+  return tokens >= kTokensForWarpgroupColumns ? WarpgroupColumns
+         : tokens >= kTokensForWarpgroupRows ||
+                 matchContraction(info, info.reduces[0], 16)->decodes()
+             ? WarpgroupRows
+             : WeightsAsColumns;
 }
 
 /// Settles every knob that affects the order of a sum, from sizes that a batch does not change.
@@ -216,9 +225,11 @@ std::vector<Space::Setting> Space::seeds() const {
         setting[Family] = family;
         setting[DepthLanes] = depthLanes;
         setting[DepthWarps] = depthWarps;
-        if (family == Warpgroups) {
-          setting[DepthWarps] = 0, setting[OutputWarps] = depthWarps > 0 ? 3 : 2;
-          setting[DepthUnroll] = setting[Pipeline] = 1;
+        if (family >= WarpgroupRows) {
+          setting[DepthWarps] = setting[DepthLanes] = 0,
+          setting[DepthUnroll] = std::min(depthLanes, 2);
+          setting[OutputWarps] = depthWarps > 0 && family == WarpgroupRows ? 3 : 2;
+          setting[Pipeline] = 1;
         }
         all.push_back(setting = confine(setting));
         // A scan's cluster has no loop, which no one knob can bring about.
@@ -249,12 +260,11 @@ bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile)
   if (weights < 0 && !constraints.batchInvariant)
     return false;
   int tokens = reuseLoops.empty() ? -1 : reuseLoops[0];
-  auto [rows, columns] =
-      setting[Family] == WeightsAsColumns ? std::pair(tokens, weights) : std::pair(weights, tokens);
-  if (setting[Family] == Warpgroups) {
+  auto [rows, columns] = setting[Family] == WeightsAsColumns || setting[Family] == WarpgroupColumns
+                             ? std::pair(tokens, weights)
+                             : std::pair(weights, tokens);
+  if (setting[Family] >= WarpgroupRows)
     schedule.warpgroup = constraints.target.warpgroup;
-    schedule.loops[tokens].vector = tile[tokens] = 1;
-  }
   schedule.matrix = {rows, columns};
   if (rows >= 0)
     tile[rows] *= unit->accumulator.tileSize(MatrixUnit::Row);
@@ -302,20 +312,30 @@ bool Space::placeOutputs(const Setting &setting, Schedule &schedule, Point &tile
     }
     return wanted == 1;
   };
-  if (!spread(loops, setting[OutputUnroll], &Schedule::Tiling::unroll))
-    return false;
-  // A warpgroup takes as many columns as it can.
-  if (schedule.warpgroup > 1) {
-    spread(reuseLoops[0], llvm::Log2_64(kMaxSharedFragments), &Schedule::Tiling::unroll);
-    int64_t &warps = schedule.loops[schedule.matrix->rows].warps;
-    tile[schedule.matrix->rows] *= warps = int64_t{1} << setting[OutputWarps];
-    return setting[ReuseUnroll] == 0;
-  }
-  if (!spread(reuseLoops, setting[ReuseUnroll], &Schedule::Tiling::unroll))
+  if (!spread(loops, setting[OutputUnroll], &Schedule::Tiling::unroll) ||
+      !spread(reuseLoops, setting[ReuseUnroll], &Schedule::Tiling::unroll))
     return false;
   // Warps that read the same weights belong in one workgroup.
   loops.insert(loops.begin(), reuseLoops.begin(), reuseLoops.end());
   return spread(loops, setting[OutputWarps], &Schedule::Tiling::warps);
+}
+
+/// A warpgroup takes as many tokens as it can, and has its warps along the rows.
+bool Space::placeWarpgroup(const Setting &setting, Schedule &schedule, Point &tile) {
+  auto [rows, columns] = *schedule.matrix;
+  auto give = [&](int loop, int64_t Schedule::Tiling::*field, int64_t count) {
+    schedule.loops[loop].*field = count, tile[loop] *= count;
+  };
+  int64_t unroll = int64_t{1} << setting[OutputUnroll];
+  give(rows, &Schedule::Tiling::warps, int64_t{1} << setting[OutputWarps]);
+  if (setting[Family] == WarpgroupColumns) {
+    give(columns, &Schedule::Tiling::unroll,
+         2 * unroll / std::min<int64_t>(schedule.loops[columns].vector, 2));
+    return setting[ReuseUnroll] == 0 && tile[rows] < 64 + info.estimateExtent(rows);
+  }
+  give(rows, &Schedule::Tiling::unroll, unroll);
+  give(columns, &Schedule::Tiling::unroll, balanced(roomAlong(columns, tile), kMaxSharedFragments));
+  return setting[ReuseUnroll] == 0;
 }
 
 bool Space::trim(const Setting &setting, Schedule &schedule, Point &tile) {
@@ -387,8 +407,9 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   schedule.prefetch = kPrefetches[setting[Prefetch]];
   Point tile = vectors;
   if (setting[Narrowing] == kWidened) {
-    if (setting[Family] == Scalar || tile[depthLoop] == 1 ||
-        info.extents[depthLoop].divisor() % (2 * tile[depthLoop]) != 0)
+    if (setting[Family] != Scalar && tile[depthLoop] == 1)
+      tile[depthLoop] = countAlong(unit->lhs.registers, MatrixUnit::Depth);
+    if (setting[Family] == Scalar || info.extents[depthLoop].divisor() % (2 * tile[depthLoop]) != 0)
       return std::nullopt;
     tile[depthLoop] *= 2;
   } else if (setting[Narrowing] > 0) {
@@ -407,15 +428,20 @@ std::optional<Schedule> Space::build(const Setting &setting) {
 
   if (!(setting[Family] == Scalar ? placeLanes(setting, schedule, tile)
                                   : placeMatrix(setting, schedule, tile)) ||
-      !placeOutputs(setting, schedule, tile) || !trim(setting, schedule, tile) ||
+      !(schedule.warpgroup > 1 ? placeWarpgroup(setting, schedule, tile)
+                               : placeOutputs(setting, schedule, tile)) ||
+      !trim(setting, schedule, tile) ||
       !(depthLoop >= 0 ? placeDepth(setting, schedule, tile) : schedule.prefetch <= 1))
     return std::nullopt;
 
   double points = 1;
   for (const Schedule::Tiling &tiling : schedule.loops)
     points *= static_cast<double>(tiling.vector) * static_cast<double>(tiling.unroll);
-  if (schedule.warpgroup > 1)
-    points /= static_cast<double>(schedule.loops[schedule.matrix->columns].unroll) / 2;
+  // One instruction of a warpgroup covers all its columns.
+  if (schedule.warpgroup > 1) {
+    const Schedule::Tiling &across = schedule.loops[schedule.matrix->columns];
+    points /= std::max(static_cast<double>(across.vector * across.unroll) / 2, 1.0);
+  }
   auto ops = static_cast<double>(info.kernel.getBody()->getOperations().size());
   bool isSmallest = setting[OutputUnroll] + setting[ReuseUnroll] == 0 &&
                     setting[DepthUnroll] == std::max(fixed[DepthUnroll], 0);

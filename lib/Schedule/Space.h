@@ -60,8 +60,10 @@ private:
   bool placeMatrix(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeLanes(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeOutputs(const Setting &setting, Schedule &schedule, Point &tile);
+  bool placeWarpgroup(const Setting &setting, Schedule &schedule, Point &tile);
   bool trim(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeDepth(const Setting &setting, Schedule &schedule, Point &tile);
+  int lastFamily();
   void fixDepthOrder();
 
   KernelInfo &info;

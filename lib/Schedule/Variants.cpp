@@ -21,6 +21,8 @@ KernelOp copyKernel(KernelOp kernel, ArrayRef<OpFoldResult> extents, bool reduce
                     IRMapping &mapping) {
   OpBuilder builder(kernel);
   auto copy = KernelOp::create(builder, kernel.getLoc(), extents, reduces);
+  if (kernel.getLimits())
+    copy.setLimits(kernel.getLimits()->take_front(extents.size()));
   builder.setInsertionPointToStart(copy.getBody());
   mapping.map(kernel.getLoops().take_front(extents.size()), copy.getLoops());
   for (Value loop : kernel.getLoops().drop_front(extents.size()))
@@ -38,24 +40,47 @@ bool isPosition(Value value, KernelOp kernel) {
          index.getIndices()[0] == kernel.getLoops().back();
 }
 
-/// The values that hold one accumulator in a combiner, if it only compares them with each other and
-/// picks one. Otherwise none.
-SetVector<Value> findCarriers(ReduceOp reduce, unsigned number) {
-  Block *body = reduce.getBody();
-  SetVector<Value> carriers;
-  carriers.insert(body->getArgument(number));
-  carriers.insert(body->getArgument(reduce.getNumResults() + number));
-  for (Operation &op : *body) {
-    auto count =
-        llvm::count_if(op.getOperands(), [&](Value operand) { return carriers.contains(operand); });
-    bool isPlain = isa<YieldOp>(op) ? count == 1 && carriers.contains(op.getOperand(number))
-                                    : op.getNumRegions() == 0 &&
-                                          (count == 0 ||
-                                           (count == 2 && isa<arith::CmpIOp, arith::SelectOp>(op)));
-    if (!isPlain)
-      return {};
-    if (count == 2 && isa<arith::SelectOp>(op))
-      carriers.insert(op.getResult(0));
+/// The i32 that stands for a constant among positions; nothing if there is none.
+std::optional<int64_t> narrowConstant(Value value) {
+  std::optional<int64_t> known = getConstantIntValue(value);
+  if (known == INT64_MAX)
+    return INT32_MAX;
+  return known && std::abs(static_cast<double>(*known)) < INT32_MAX ? known : std::nullopt;
+}
+
+/// The i64 values that only ever pick among positions and such constants, and what they pick from.
+llvm::MapVector<Value, SmallVector<OpOperand *>> findCarriers(KernelOp kernel) {
+  llvm::MapVector<Value, SmallVector<OpOperand *>> carriers;
+  kernel.walk([&](Operation *op) {
+    auto reduce = dyn_cast<ReduceOp>(op);
+    for (OpResult result : op->getResults()) {
+      if (!result.getType().isInteger(64))
+        continue;
+      if (isPosition(result, kernel)) {
+        carriers[result] = {};
+      } else if (isa<arith::SelectOp, arith::MinSIOp, arith::MaxSIOp, arith::MinUIOp>(op)) {
+        carriers[result] =
+            llvm::to_vector(llvm::make_pointer_range(op->getOpOperands().take_back(2)));
+      } else if (reduce && !reduce.getInOrder()) {
+        Block *body = reduce.getBody();
+        unsigned number = result.getResultNumber(), other = number + reduce.getNumResults();
+        for (Value value :
+             {Value(result), Value(body->getArgument(number)), Value(body->getArgument(other))})
+          carriers[value] = {&op->getOpOperand(number), &op->getOpOperand(other),
+                             &body->getTerminator()->getOpOperand(number)};
+      }
+    }
+  });
+  auto isForeign = [&](OpOperand *source) {
+    return !carriers.contains(source->get()) && !narrowConstant(source->get());
+  };
+  for (auto *next = carriers.begin(); next != carriers.end();) {
+    if (llvm::none_of(next->second, isForeign)) {
+      ++next;
+      continue;
+    }
+    carriers.erase(next);
+    next = carriers.begin();
   }
   return carriers;
 }
@@ -145,37 +170,47 @@ KernelOp createAlignedVariant(KernelOp kernel, Value &condition) {
   return aligned;
 }
 
-void narrowPositions(KernelOp kernel) {
-  for (ReduceOp reduce : kernel.getOps<ReduceOp>()) {
-    for (auto [element, init, result] :
-         llvm::zip(reduce.getElementsMutable(), reduce.getInitsMutable(), reduce.getResults())) {
-      APInt nowhere;
-      SetVector<Value> carriers = findCarriers(reduce, result.getResultNumber());
-      if (!isPosition(element.get(), kernel) ||
-          !matchPattern(init.get(), m_ConstantInt(&nowhere)) ||
-          !(nowhere.isMaxSignedValue() || nowhere.isAllOnes()) || carriers.empty())
-        continue;
-      ImplicitLocOpBuilder builder(reduce.getLoc(), reduce);
-      Type word = builder.getI32Type();
-      Value wideInit = init.get(),
-            narrowInit = arith::ConstantOp::create(
-                builder, builder.getIntegerAttr(word, nowhere.truncSSat(32)));
-      element.set(arith::TruncIOp::create(builder, word, element.get()));
-      init.set(narrowInit);
-      for (Value carrier : carriers)
-        carrier.setType(word);
-      auto uses = llvm::to_vector(llvm::make_pointer_range(result.getUses()));
-      result.setType(word);
-      builder.setInsertionPointAfter(reduce);
-      Value isNowhere =
-          arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, result, narrowInit);
-      Value wide =
-          arith::SelectOp::create(builder, isNowhere, wideInit,
-                                  arith::ExtSIOp::create(builder, wideInit.getType(), result));
-      for (OpOperand *use : uses)
-        use->set(wide);
-    }
+KernelOp createNarrowVariant(KernelOp wide) {
+  if (!wide.getReduces() || wide.getStaticExtents().back() >= 0 ||
+      llvm::none_of(findCarriers(wide).keys(), llvm::IsaPred<BlockArgument>))
+    return {};
+  auto kernel = cast<KernelOp>(OpBuilder(wide).clone(*wide));
+  auto carriers = findCarriers(kernel);
+  SetVector<OpOperand *> narrowUses;
+  for (ArrayRef<OpOperand *> sources : carriers.values())
+    narrowUses.insert_range(sources);
+  kernel.walk([&](arith::CmpIOp compare) {
+    if (compare.getLhs().getType().isInteger(64) &&
+        llvm::all_of(compare->getOperands(), [&](Value operand) {
+          return carriers.contains(operand) || narrowConstant(operand);
+        }))
+      narrowUses.insert_range(llvm::make_pointer_range(compare->getOpOperands()));
+  });
+
+  ImplicitLocOpBuilder builder(kernel.getLoc(), kernel.getContext());
+  auto constant = [&](int64_t value, unsigned bits) -> Value {
+    return arith::ConstantIntOp::create(builder, value, bits);
+  };
+  for (OpOperand *use : narrowUses) {
+    builder.setInsertionPoint(use->getOwner());
+    if (!carriers.contains(use->get()))
+      use->set(constant(*narrowConstant(use->get()), 32));
   }
+  for (Value carrier : carriers.keys()) {
+    auto wideUses =
+        llvm::filter_to_vector(llvm::make_pointer_range(carrier.getUses()),
+                               [&](OpOperand *use) { return !narrowUses.contains(use); });
+    carrier.setType(builder.getI32Type());
+    builder.setInsertionPointAfterValue(carrier);
+    Value isNowhere =
+        arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, carrier, constant(INT32_MAX, 32));
+    Value extended = arith::ExtSIOp::create(builder, builder.getI64Type(), carrier);
+    Value widened = arith::SelectOp::create(builder, isNowhere, constant(INT64_MAX, 64), extended);
+    for (OpOperand *use : wideUses)
+      use->set(widened);
+  }
+  removeDeadOps(kernel);
+  return kernel;
 }
 
 SmallVector<KernelOp> createSweepKernels(KernelOp kernel) {

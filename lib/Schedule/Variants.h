@@ -13,8 +13,9 @@ KernelOp createEmptyVariant(KernelOp kernel);
 /// that in `condition`. Null if it has none that matter.
 KernelOp createAlignedVariant(KernelOp kernel, mlir::Value &condition);
 
-/// Makes an argmax carry its positions as i32, for a kernel whose reduction loop is short enough.
-void narrowPositions(KernelOp kernel);
+/// The kernel with the positions of its argmaxes as i32, for when its dynamic reduction loop is
+/// short enough. Null if it has none.
+KernelOp createNarrowVariant(KernelOp wide);
 
 /// One kernel for each sweep, with the results of reductions passed through memory. Each can then
 /// spread a long row over the whole chip.

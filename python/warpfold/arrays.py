@@ -118,8 +118,12 @@ class _Torch(Library):
     def allocator(self, like: Array, shape: Sequence[int], dtype: str) -> Callable[[], Array]:
         torch = sys.modules["torch"]
         element = getattr(torch, dtypes.LIBRARY_NAMES[dtype])
-        # This takes half the time of `torch.empty`.
         strides = row_major([max(extent, 1) for extent in shape])
+        # Inductor's allocator skips the dispatcher, but knows only the current device.
+        if like.is_cuda and torch.cuda.device_count() == 1:
+            allocate = torch._C._dynamo.guards._empty_strided_cuda
+            return partial(allocate, tuple(shape), tuple(strides), element)
+        # This takes half the time of `torch.empty`.
         return partial(torch.empty_strided, shape, strides, dtype=element, device=like.device)
 
     def packed_copy(self, array: Array) -> Array:

@@ -249,6 +249,9 @@ class Builder:
         """Casts, and broadcasts to `shape`."""
         if x.dtype == dtype and (shape is None or tuple(shape) == x.shape):
             return x
+        # As bytes, truth values are only moved, which the compiler takes to be free.
+        if x.dtype == dtype == "bool":
+            return replace(self.convert(replace(x, dtype="u8"), "u8", shape), dtype=dtype)
         return self.map(lambda v: v, x, dtype=dtype, shape=shape)
 
     def permute(self, x: Tensor, order: Sequence[int]) -> Tensor:
@@ -290,6 +293,13 @@ class Builder:
         box = map(self._mixed, [along(start, [0] * x.rank), shape, along(step, [1] * x.rank)])
         op = f"tensor.extract_slice {x.name}{' '.join(box)} : {x.type} to"
         return self._define(op, x.dtype, shape)
+
+    def insert(self, x: Tensor, axis: int, start: Scalar, part: Tensor) -> Tensor:
+        """`x` with `part` in the place that begins at `start` along `axis`."""
+        starts = [start.to("index").name if index == axis else "0" for index in range(x.rank)]
+        box = f"[{', '.join(starts)}] {self._mixed(part.shape)} {self._mixed([1] * x.rank)}"
+        op = f"tensor.insert_slice {part.name} into {x.name}{box} : {part.type} into"
+        return self._define(op, x.dtype, x.shape)
 
     def concat(self, parts: Sequence[Tensor], axis: int) -> Tensor:
         shape = list(parts[0].shape)

@@ -15,6 +15,12 @@ struct Contraction {
   /// Constant over `scaleRun` points of the reduction loop, so applied to the sum of each such run.
   llvm::SmallVector<mlir::Value, 2> scales;
   int64_t scaleRun = 0;
+
+  /// Whether the unit can take `operand` just as it is loaded.
+  bool isReady(mlir::Value operand) const {
+    return operand.getDefiningOp<LoadOp>() && operand.getType() == input;
+  }
+  bool decodes() const { return !isReady(lhs) || !isReady(rhs); }
 };
 
 /// `depth` is the stretch of the reduction loop that one instruction's lanes span; only a factor

@@ -57,6 +57,8 @@ inline bool isRowOp(mlir::Operation *op) {
 inline bool isCountingOp(mlir::Operation *op) {
   return mlir::isa_and_nonnull<CompactOp, HistogramOp, PartitionOp>(op);
 }
+/// Whether `value` differs from point to point of `kernel`.
+bool dependsOnLoop(mlir::Value value, KernelOp kernel);
 /// The axis that a row op works along.
 unsigned rowAxisOf(mlir::Operation *rowOp);
 

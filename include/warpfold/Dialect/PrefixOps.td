@@ -43,13 +43,14 @@ def Warpfold_CompactOp : Warpfold_CountingOp<"compact"> {
 }
 
 def Warpfold_HistogramOp : Warpfold_CountingOp<"histogram"> {
-  let summary = "Count the points of each key, in each tile of the reduction loop";
+  let summary = "Count the points of each value of each byte of a key, in each tile of the reduction loop";
   let description = [{
-    The count of key `k` in tile `t` goes `256 * t + k` past the offset.
+    For a key of `n` bytes, the count of value `k` in byte `b` and tile `t` goes
+    `256 * (n * t + b) + k` past the offset.
   }];
-  let arguments = (ins I8:$key, Arg<Warpfold_Counts, "", [MemWrite]>:$buffer, AffineMapAttr:$map,
+  let arguments = (ins AnyTypeOf<[I8, I16, I32, I64]>:$key, Arg<Warpfold_Counts, "", [MemWrite]>:$buffer, AffineMapAttr:$map,
                        Variadic<Index>:$indices, ConfinedAttr<I64Attr, [IntPositive]>:$tile);
-  let assemblyFormat = countsFormat # "`tile` $tile attr-dict `:` type($buffer)";
+  let assemblyFormat = countsFormat # "`tile` $tile attr-dict `:` type($key) `,` type($buffer)";
 }
 
 def Warpfold_PartitionOp : Warpfold_CountingOp<"partition"> {
@@ -58,13 +59,18 @@ def Warpfold_PartitionOp : Warpfold_CountingOp<"partition"> {
     The buffer holds what `warpfold.histogram` wrote, or with `summed` its running sums over the
     tiles, which a row of more than 32 tiles or of dynamic length needs. A row that is known to be
     a single tile does not read it. The result may be used only in the offsets of stores.
+
+    With `chained p`, the tiles pass their counts on by themselves. The buffer then has 256 states
+    for each tile, which are zero before pass 0 and are left ready for pass `p + 1`. The whole
+    row's counts for each pass follow them. A count must leave the two highest bits clear.
   }];
-  let arguments = (ins I8:$key, Arg<Warpfold_Counts, "", [MemRead]>:$buffer, AffineMapAttr:$map,
-                       Variadic<Index>:$indices, ConfinedAttr<I64Attr, [IntPositive]>:$tile,
-                       UnitAttr:$summed);
+  let arguments = (ins I8:$key, Arg<Warpfold_Counts, "", [MemRead, MemWrite]>:$buffer,
+                       AffineMapAttr:$map, Variadic<Index>:$indices,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$tile, UnitAttr:$summed,
+                       OptionalAttr<ConfinedAttr<I64Attr, [IntNonNegative, IntMaxValue<7>]>>:$chained);
   let results = (outs Index:$position);
   let assemblyFormat = countsFormat # [{
-    `tile` $tile (`summed` $summed^)? attr-dict `:` type($buffer)
+    `tile` $tile (`summed` $summed^)? (`chained` $chained^)? attr-dict `:` type($buffer)
   }];
 }
 

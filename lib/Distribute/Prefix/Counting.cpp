@@ -1,4 +1,5 @@
 // Compaction, histograms and partitions.
+#include "../Scratch.h"
 #include "Prefixes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -117,10 +118,12 @@ void Staging::store(const Site &row, Value count,
   emitter.evaluator.store(stores, plan.layout, sites, /*condition=*/{});
 }
 
-/// The key at a site, as a word; `past` for a point past the end of the loop.
-Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past) {
+/// One byte of the key at a site, as a word; `past` for a point past the end of the loop.
+Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past, int64_t byte = 0) {
   CodeBuilder &code = emitter.code;
-  Value word = code.resize(emitter.evaluator.valueAt(key, site), code.getI32Type());
+  Value bits = code.make<arith::ShRUIOp>(emitter.evaluator.valueAt(key, site),
+                                         code.integer(8 * byte, key.getType()));
+  Value word = code.resize(code.resize(bits, code.getI8Type()), code.getI32Type());
   return site.back()->valid ? code.make<arith::SelectOp>(site.back()->valid, word, code.word(past))
                             : word;
 }
@@ -129,11 +132,8 @@ Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past) {
 Value allocateCounters(Emitter &emitter, int64_t count) {
   CodeBuilder &code = emitter.code;
   Value counters = code.allocateShared(4 * (count + 1));
-  for (int64_t first = 0; first < count; first += emitter.plan.threads) {
-    Index own = emitter.placement.thread + first;
-    code.ifThen(code.indices.isInRange(own, count) ? Value() : code.compare(ult, own, count),
-                [&] { code.storeWords(code.word(0), counters, own); });
-  }
+  forEachItem(code, count, emitter.placement.thread, emitter.plan.threads,
+              [&](const Index &own) { code.storeWords(code.word(0), counters, own); });
   gpu::BarrierOp::create(code);
   return counters;
 }
@@ -176,29 +176,91 @@ Value rankInWarp(Emitter &emitter, Value key, Value counter) {
   return rank;
 }
 
-/// How many points have this key in the earlier tiles of the row, and in all of its tiles.
-std::pair<Value, Value> readCounts(Emitter &emitter, PartitionOp op, const Site &row,
-                                   const Index &key) {
-  CodeBuilder &code = emitter.code;
-  const Index &rank = emitter.placement.rank, &tiles = emitter.placement.groups;
-  Type type = op.getBuffer().getType().getElementType();
-  auto read = [&](const Index &tile) {
-    Index offset = emitter.evaluator.offsetAt(op, row) + tile * kNumBuckets + key;
-    return code.load(type, code.address(code.parameter(op.getBuffer()), offset, bytesOf(type)),
-                     bytesOf(type));
-  };
+/// The counts of one key in the buffer of a partition.
+class Counts {
+public:
+  Counts(Emitter &emitter, PartitionOp op, const Site &row, const Index &key)
+      : emitter(emitter), code(emitter.code), op(op), rank(emitter.placement.rank),
+        tiles(emitter.placement.groups), start(emitter.evaluator.offsetAt(op, row) + key),
+        type(op.getBuffer().getType().getElementType()) {}
+
+  /// How many points have the key in the earlier tiles of the row, and in all of its tiles. A
+  /// chained partition must `lookBack` for the first.
+  std::pair<Value, Value> read();
+  /// Tells later tiles this one's count, or if `isThrough`, that of all tiles up to its end.
+  void publish(Value count, bool isThrough);
+  Value lookBack();
+
+private:
+  Value addressOf(const Index &tile) {
+    return code.address(code.parameter(op.getBuffer()), start + tile * kNumBuckets, bytesOf(type));
+  }
+  Value load(const Index &tile) { return code.load(type, addressOf(tile), bytesOf(type)); }
+  /// A state's two highest bits count on from pass to pass, so that none needs to clear them.
+  Value tagOf(int64_t step) {
+    return code.integer(
+        static_cast<int64_t>((2 * *op.getChained() + step) << (8 * bytesOf(type) - 2)), type);
+  }
+
+  Emitter &emitter;
+  CodeBuilder &code;
+  PartitionOp op;
+  Index rank, tiles, start;
+  Type type;
+};
+
+std::pair<Value, Value> Counts::read() {
   Value earlier = code.integer(0, type), all = earlier;
+  if (op.getChained())
+    return {earlier, load(tiles + static_cast<int64_t>(*op.getChained()))};
   if (op.getSummed()) {
     Value own = code.emit(rank);
-    Value previous = read(code.variable(code.make<arith::MaxUIOp>(own, code.emit(1))) - 1);
+    Value previous = load(code.variable(code.make<arith::MaxUIOp>(own, code.emit(1))) - 1);
     return {code.make<arith::SelectOp>(code.compare(eq, rank, 0), earlier, previous),
-            read(tiles - 1)};
+            load(tiles - 1)};
   }
   for (int64_t tile = 0; tile < tiles.constantPart(); ++tile) {
     earlier = code.make<arith::SelectOp>(code.compare(eq, rank, tile), all, earlier);
-    all = code.make<arith::AddIOp>(all, read(tile));
+    all = code.make<arith::AddIOp>(all, load(tile));
   }
   return {earlier, all};
+}
+
+void Counts::publish(Value count, bool isThrough) {
+  storeAtomically(emitter, code.make<arith::OrIOp>(count, tagOf(isThrough ? 2 : 1)),
+                  addressOf(rank), /*releases=*/false);
+}
+
+/// Adds up the counts of earlier tiles, back to one that knows all before it.
+Value Counts::lookBack() {
+  // Reading more tiles at once saves round trips, but on an H100 the traffic costs more.
+  constexpr int64_t kWindow = 2;
+  Value none = code.emit(0), one = code.emit(1),
+        tagBits = code.integer(int64_t{-1} << (8 * bytesOf(type) - 2), type);
+  auto hasMore = [&](ValueRange state) { return code.make<arith::CmpIOp>(ne, state[0], none); };
+  auto look = [&](ValueRange state) {
+    Value unread = state[0], sum = state[1];
+    Values seen;
+    for (int64_t back = 1; back <= kWindow; ++back) {
+      Index tile = code.variable(code.make<arith::MaxUIOp>(unread, code.emit(back))) - back;
+      seen.push_back(loadAtomically(emitter, type, addressOf(tile), /*acquires=*/false));
+    }
+    Value goesOn;
+    for (Value word : seen) {
+      Value tag = code.make<arith::AndIOp>(word, tagBits);
+      goesOn = code.both(code.both(goesOn, hasMore(unread)),
+                         code.make<arith::CmpIOp>(ne, tag, tagOf(0)));
+      Value rest = code.make<arith::SelectOp>(code.make<arith::CmpIOp>(eq, tag, tagOf(2)), none,
+                                              code.make<arith::SubIOp>(unread, one));
+      Value more = code.make<arith::AddIOp>(sum, code.make<arith::XOrIOp>(word, tag));
+      unread = code.make<arith::SelectOp>(goesOn, rest, unread);
+      sum = code.make<arith::SelectOp>(goesOn, more, sum);
+    }
+    return Values{unread, sum};
+  };
+  return code.poll(
+      {code.emit(rank), code.integer(0, type)},
+      [&](ValueRange state) { return inAnyLane(emitter, hasMore(state)); }, look)[1];
 }
 
 } // namespace
@@ -253,21 +315,24 @@ void emitHistogram(Emitter &emitter, HistogramOp op) {
   CodeBuilder &code = emitter.code;
   const Index &thread = emitter.placement.thread;
   SmallVector<Site> sites = sitesAlong(emitter, 0, 0);
-  Value counters = allocateCounters(emitter, kNumBuckets);
+  int64_t bytes = bytesOf(op.getKey().getType()), count = bytes * kNumBuckets;
+  Value counters = allocateCounters(emitter, count);
   for (const Site &site : sites) {
-    Index key = code.variable(keyAt(emitter, op.getKey(), site, kNumBuckets));
-    Value counter = code.address(counters, key, 4);
-    LLVM::AtomicRMWOp::create(code, LLVM::AtomicBinOp::add, counter, code.word(1),
-                              LLVM::AtomicOrdering::monotonic, emitter.target.workgroupScope());
+    for (int64_t byte = 0; byte < bytes; ++byte) {
+      // Points past the end go to a spare counter.
+      Index key =
+          code.variable(keyAt(emitter, op.getKey(), site, count - byte * kNumBuckets, byte));
+      Value counter = code.address(counters, key + byte * kNumBuckets, 4);
+      LLVM::AtomicRMWOp::create(code, LLVM::AtomicBinOp::add, counter, code.word(1),
+                                LLVM::AtomicOrdering::monotonic, emitter.target.workgroupScope());
+    }
   }
   gpu::BarrierOp::create(code);
-  code.ifThen(code.compare(ult, thread, kNumBuckets), [&] {
+  forEachItem(code, count, thread, emitter.plan.threads, [&](const Index &own) {
     Type type = op.getBuffer().getType().getElementType();
-    Index offset =
-        emitter.evaluator.offsetAt(op, sites[0]) + emitter.placement.rank * kNumBuckets + thread;
-    Value count = code.resize(code.loadWords(code.getI32Type(), counters, thread)[0], type);
-    code.store(count, code.address(code.parameter(op.getBuffer()), offset, bytesOf(type)),
-               bytesOf(type));
+    Index offset = emitter.evaluator.offsetAt(op, sites[0]) + emitter.placement.rank * count + own;
+    code.store(code.resize(code.loadWords(code.getI32Type(), counters, own)[0], type),
+               code.address(code.parameter(op.getBuffer()), offset, bytesOf(type)), bytesOf(type));
   });
 }
 
@@ -283,8 +348,10 @@ void emitPartition(Emitter &emitter, PartitionOp op) {
   Index ownKey =
       code.variable(code.make<arith::MinUIOp>(thread, code.word(kNumBuckets - 1)), kNumBuckets);
   Value earlier = code.integer(0, type), all;
+  Value ownsKey = code.compare(ult, placement.thread, kNumBuckets);
+  Counts counts(emitter, op, sites[0], ownKey);
   if (placement.groups != 1)
-    std::tie(earlier, all) = readCounts(emitter, op, sites[0], ownKey);
+    std::tie(earlier, all) = counts.read();
 
   // Points past the end take the last key, and so the last slots.
   Value counters = allocateCounters(emitter, warps * kNumBuckets);
@@ -297,6 +364,12 @@ void emitPartition(Emitter &emitter, PartitionOp op) {
   for (const Site &site : sites) {
     keys.push_back(keyAt(emitter, op.getKey(), site, kNumBuckets - 1));
     ranks.push_back(rankInWarp(emitter, keys.back(), counterOf(keys.back())));
+    // One register holds both, by an op that LLVM cannot see through.
+    Value both =
+        code.make<MaskAndFlipOp>(word, code.make<arith::ShLIOp>(ranks.back(), code.word(8)),
+                                 code.word(-kNumBuckets), keys.back());
+    keys.back() = code.make<arith::AndIOp>(both, code.word(kNumBuckets - 1));
+    ranks.back() = code.make<arith::ShRUIOp>(both, code.word(8));
   }
   gpu::BarrierOp::create(code);
 
@@ -305,17 +378,16 @@ void emitPartition(Emitter &emitter, PartitionOp op) {
   for (int64_t warp = 0; warp < warps; ++warp)
     sums.push_back(code.make<arith::AddIOp>(
         sums.back(), code.loadWords(word, counters, ownKey + warp * kNumBuckets)[0]));
+  Value inTile = code.resize(sums.back(), type);
+  if (op.getChained())
+    code.ifThen(ownsKey, [&] { counts.publish(inTile, /*isThrough=*/false); });
   Combiner both = adding(code, {word, type});
-  Values carry = both.init, own{sums.back(), all ? all : code.resize(sums.back(), type)};
+  Values carry = both.init, own{sums.back(), all ? all : inTile};
   Values starts = TileScan(emitter, both, Partials{own}, 0).startsOf(0, carry)[0];
-  Value shifts = code.allocateShared(kNumBuckets * bytesOf(type));
-  code.ifThen(code.compare(ult, placement.thread, kNumBuckets), [&] {
+  code.ifThen(ownsKey, [&] {
     for (int64_t warp = 0; warp < warps; ++warp)
       code.storeWords(code.make<arith::AddIOp>(starts[0], sums[warp]), counters,
                       ownKey + warp * kNumBuckets);
-    Value position = code.make<arith::AddIOp>(starts[1], earlier);
-    Value shift = code.make<arith::SubIOp>(position, code.resize(starts[0], type));
-    code.store(shift, code.address(shifts, ownKey, bytesOf(type)), bytesOf(type));
   });
   gpu::BarrierOp::create(code);
 
@@ -325,7 +397,18 @@ void emitPartition(Emitter &emitter, PartitionOp op) {
     rank = code.make<arith::AddIOp>(rank, code.load(word, counterOf(key), 4));
   for (auto [site, slot] : llvm::zip(sites, ranks))
     staging.put(site, slot, /*condition=*/{});
+  Value shifts = code.allocateShared(kNumBuckets * bytesOf(type));
+  code.ifThen(ownsKey, [&] {
+    if (op.getChained()) {
+      earlier = counts.lookBack();
+      counts.publish(code.make<arith::AddIOp>(earlier, inTile), /*isThrough=*/true);
+    }
+    Value position = code.make<arith::AddIOp>(starts[1], earlier);
+    Value shift = code.make<arith::SubIOp>(position, code.resize(starts[0], type));
+    code.store(shift, code.address(shifts, ownKey, bytesOf(type)), bytesOf(type));
+  });
   gpu::BarrierOp::create(code);
+
   const Index &length = emitter.info.extents.back();
   Value count = length.divisor() % tile == 0 ? Value() : code.emit(length - placement.rank * tile);
   staging.store(sites[0], count, [&](const Index &slot, IRMapping &staged) {

@@ -11,21 +11,6 @@ namespace {
 
 using TotalFunction = function_ref<Values(const Index &)>;
 
-/// Spreads `count` items over `workers`, of which this thread is or belongs to `worker`.
-void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int64_t workers,
-                 function_ref<void(const Index &)> emit) {
-  auto step = [&](const Index &round, ValueRange) {
-    Index item = round * workers + worker;
-    code.ifThen(code.indices.isInRange(item, count) ? Value() : code.compare(ult, item, count),
-                [&] { emit(item); });
-    return Values();
-  };
-  if (Index rounds = code.indices.ceilDiv(count, workers); rounds == 1)
-    step(0, {});
-  else
-    code.loop(0, rounds, {}, step);
-}
-
 /// Every workgroup sends its totals to all, and combines those of lower rank.
 Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combiner,
                         TotalFunction totalOf) {

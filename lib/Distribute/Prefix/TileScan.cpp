@@ -18,6 +18,23 @@ Combiner adding(CodeBuilder &code, TypeRange types) {
   return combiner;
 }
 
+void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int64_t workers,
+                 function_ref<void(const Index &)> emit) {
+  auto step = [&](const Index &round, ValueRange) {
+    Index item = round * workers + worker;
+    code.ifThen(code.indices.isInRange(item, count) ? Value() : code.compare(ult, item, count),
+                [&] { emit(item); });
+    return Values();
+  };
+  constexpr int64_t kMaxUnrolled = 8;
+  Index rounds = code.indices.ceilDiv(count, workers);
+  if (rounds.asConstant().value_or(INT64_MAX) > kMaxUnrolled)
+    code.loop(0, rounds, {}, step);
+  else
+    for (int64_t round = 0; round < rounds.constantPart(); ++round)
+      step(round, {});
+}
+
 Values scanLanes(Emitter &emitter, const Combiner &combiner, Values own, const Index &position,
                  int64_t count, int64_t stride) {
   CodeBuilder &code = emitter.code;

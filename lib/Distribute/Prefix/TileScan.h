@@ -18,6 +18,10 @@ struct Combiner {
 /// Adds integers of these types, from zero.
 Combiner adding(CodeBuilder &code, mlir::TypeRange types);
 
+/// Spreads `count` items over `workers`, of which this thread is or belongs to `worker`.
+void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int64_t workers,
+                 llvm::function_ref<void(const Index &)> emit);
+
 /// Combines each lane's values with those of the lanes before it. There are `count` lanes in a row,
 /// `stride` apart, and this one is at `position` among them.
 CodeBuilder::Values scanLanes(Emitter &emitter, const Combiner &combiner, CodeBuilder::Values own,

@@ -379,7 +379,8 @@ struct FormKernelsPass : impl::FormKernelsPassBase<FormKernelsPass> {
     func::FuncOp function = getOperation();
     if (function.isExternal() || hasKernels(function))
       return;
-    if (failed(checkNormalized(function)) || failed(Former(function).run()))
+    bool lacksTarget = !function.getOps<SortOp>().empty() && !getTarget(function);
+    if (lacksTarget || failed(checkNormalized(function)) || failed(Former(function).run()))
       signalPassFailure();
   }
 };

@@ -2,6 +2,10 @@
 #include "../SplitFolds/Folds.h"
 #include "Former.h"
 
+#include "warpfold/Target/Target.h"
+
+#include <set>
+
 using namespace mlir;
 using enum arith::CmpIPredicate;
 
@@ -15,6 +19,12 @@ constexpr double kComparisonsPerKey = 64, kComparisonsPerPass = 1 << 23;
 /// Tiles shrink to the least until there are this many, and grow until they fill this much shared
 /// memory.
 constexpr int64_t kEnoughTiles = 512, kLeastTile = 2048, kLargestTile = 8192, kTileBytes = 48 << 10;
+/// What a thread can spare for its elements and their ranks, and a workgroup needs for counting.
+constexpr int64_t kHeldRegisters = 96, kCounterBytes = 16 << 10;
+/// A chained sort counts all digits in one pass, with tiles large enough to make the counts few.
+constexpr int64_t kChainHistogramTile = 16384;
+/// Up to this length, offsets and tagged counts fit in 32 bits.
+constexpr int64_t kLongestInWords = 1 << 29;
 /// The size assumed for an extent that is not known until launch.
 constexpr int64_t kTypicalExtent = 1 << 20;
 
@@ -58,22 +68,41 @@ int64_t countPasses(SortOp op) {
   return getElementTypeOrSelf(op.getResult(0)).getIntOrFloatBitWidth() / kDigitBits;
 }
 
-int64_t chooseTile(ArrayRef<TensorBuffer> results, const Index &length) {
-  int64_t bytes = 0, tile = kLargestTile;
-  for (const TensorBuffer &result : results)
-    bytes += wholeByteType(result.element).getIntOrFloatBitWidth() / 8;
+/// Looking back costs about as much as reading four bytes of each key again, or more while L2 still
+/// holds some of them.
+int64_t longestUnchained(SortOp op) {
+  return countPasses(op) < 4 ? INT64_MAX : countPasses(op) == 4 ? 1 << 25 : kTypicalExtent;
+}
+
+int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, double keys,
+                   const Target &target) {
+  int64_t bytes = 0, words = 1, tile = kLargestTile;
+  for (const TensorBuffer &result : results) {
+    int64_t own = wholeByteType(result.element).getIntOrFloatBitWidth() / 8;
+    bytes += own, words += llvm::divideCeilSigned(own, 4);
+  }
+  // The more keys of a digit a tile has, the longer the runs that it stores. So with keys to spare,
+  // two tiles take all the registers of a multiprocessor.
+  int64_t room = std::min(target.maxSharedBytes, target.residentSharedBytes / 2) - kCounterBytes;
+  int64_t filling = std::min(kHeldRegisters / words, room / bytes / kNumBuckets) * kNumBuckets;
+  if (target.isFitted && length >= kMaxUnsummedTiles * filling &&
+      keys >= static_cast<double>(kEnoughTiles * filling))
+    return filling;
+
   while (tile * bytes > kTileBytes)
     tile /= 2;
   // A row of one tile needs no histogram.
-  if (estimate(length) <= tile)
-    return llvm::divideCeilSigned(estimate(length), kNumBuckets) * kNumBuckets;
+  if (length <= tile)
+    return llvm::divideCeilSigned(length, kNumBuckets) * kNumBuckets;
   // A few tiles need no scan of their counts, and the fewer, the sooner they are added up.
-  int64_t least = estimate(length) > kMaxUnsummedTiles / 2 * kLeastTile &&
-                          estimate(length) <= 2 * kMaxUnsummedTiles * kLeastTile
-                      ? 2 * kLeastTile
-                      : kLeastTile;
-  while (tile > least && tile * kEnoughTiles > estimate(productOf(results[0].shape)))
+  int64_t least =
+      length > kMaxUnsummedTiles / 2 * kLeastTile && length <= 2 * kMaxUnsummedTiles * kLeastTile
+          ? 2 * kLeastTile
+          : kLeastTile;
+  while (tile > least && static_cast<double>(tile * kEnoughTiles) > keys)
     tile /= 2;
+  if (getenv("WF_TILE"))
+    return atoi(getenv("WF_TILE"));
   return tile;
 }
 
@@ -125,39 +154,80 @@ void Former::sortByCounting(SortOp op, ArrayRef<TensorBuffer> results) {
                         result.memref, result.offsetOf(place));
 }
 
-/// A radix sort from the lowest digit. Each pass counts the digits of every tile, scans the counts,
-/// and moves the elements.
-void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
+/// Zeroes the states of a chained partition, and counts every digit of the whole row behind them.
+void Former::prepareChain(SortOp op, const TensorBuffer &counts) {
+  Location loc = op.getLoc();
+  Indices shape = sizes.shapeOf(op.getResult(0)), rows = withoutAxis(shape, op.getDimension());
+  Index length = shape[op.getDimension()], parts = indices.ceilDiv(length, kChainHistogramTile);
+  int64_t digits = countPasses(op) * kNumBuckets;
+  auto with = [](Indices all, ArrayRef<Index> more) {
+    llvm::append_range(all, more);
+    return all;
+  };
+  TensorBuffer states = counts;
+  states.shape = with(rows, {counts.shape.back() - digits});
+  write(loc, states,
+        [&](Inliner &inliner, ArrayRef<Index>) { return inliner.zeroOf(counts.element); });
+
+  TensorBuffer inParts = allocateTemporary(loc, host.getI32Type(), with(rows, {parts, digits}));
+  RowKernel kernel(*this, loc, shape, op.getDimension());
+  Value key = kernel.inliner.elementOf(op.getInputs()[0], kernel.position);
+  indices.createCounting<HistogramOp>(
+      kernel.inliner.builder, orderedBits(kernel.inliner.builder, op, key), inParts.memref,
+      inParts.offsetOf(with(kernel.row, {0, 0})), kChainHistogramTile);
+
+  RowKernel summing(*this, loc, inParts.shape, rows.size());
+  ImplicitLocOpBuilder &builder = summing.inliner.builder;
+  Value count = builder.createOrFold<arith::IndexCastUIOp>(
+      counts.element,
+      arith::IndexCastUIOp::create(builder, builder.getIndexType(),
+                                   loadElement(builder, indices, inParts, summing.position)));
+  Value total =
+      createReduce(builder, count, summing.inliner.zeroOf(counts.element),
+                   [&](ValueRange a, ValueRange b) { return add(builder, a[0], b[0]); })[0];
+  summing.row.back() += states.shape.back();
+  indices.createStore(builder, loc, total, counts.memref, counts.offsetOf(summing.row));
+}
+
+/// A radix sort from the lowest digit, of rows of up to `longest` keys. Each pass counts the digits
+/// of every tile, scans the counts, and moves the elements. Long rows do all three in one kernel.
+void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results, ArrayRef<TensorBuffer> spares,
+                          int64_t longest) {
   Location loc = op.getLoc();
   const Indices &shape = results[0].shape;
   unsigned axis = op.getDimension();
-  int64_t passes = countPasses(op), tile = chooseTile(results, shape[axis]);
-  Index tiles = indices.ceilDiv(shape[axis], tile);
-  bool isSummed = tiles.asConstant().value_or(INT64_MAX) > kMaxUnsummedTiles;
-
   Indices countsShape = withoutAxis(shape, axis);
-  countsShape.append({tiles, kNumBuckets});
-  Type countType = host.getIntegerType(indices.isInRange(shape[axis], INT32_MAX) ? 32 : 64);
+  int64_t passes = countPasses(op);
+  int64_t tile = chooseTile(results, longest,
+                            static_cast<double>(estimate(productOf(countsShape))) *
+                                static_cast<double>(longest),
+                            *getTarget(function));
+  Index tiles = indices.ceilDiv(shape[axis], tile);
+  bool isChained = longest > longestUnchained(op);
+  bool isSummed = !isChained && tiles.asConstant().value_or(INT64_MAX) > kMaxUnsummedTiles;
+
+  if (isChained)
+    countsShape.push_back((tiles + passes) * kNumBuckets);
+  else
+    countsShape.append({tiles, kNumBuckets});
+  Type countType = host.getIntegerType(longest <= kLongestInWords ? 32 : 64);
   TensorBuffer counts = allocateTemporary(loc, countType, countsShape);
   auto startOfCounts = [&](Indices row) {
-    row.append({0, 0});
+    row.resize(countsShape.size());
     return counts.offsetOf(row);
   };
+  if (isChained)
+    prepareChain(op, counts);
+  // Passes take turns to write the results and the spares, such that the last writes the results.
+  auto writtenBy = [&](int64_t pass) { return (passes - pass) % 2 == 1 ? results : spares; };
 
-  // Passes take turns to write the results and these, such that the last writes the results.
-  auto spares = llvm::map_to_vector<2>(results, [&](const TensorBuffer &result) {
-    return allocateTemporary(loc, result.element, shape);
-  });
-  auto writtenBy = [&](int64_t pass) {
-    return (passes - pass) % 2 == 1 ? results : ArrayRef(spares);
-  };
   for (int64_t pass = 0; pass < passes; ++pass) {
     auto read = [&](RowKernel &kernel, size_t operand) {
       return pass == 0 ? kernel.inliner.elementOf(op.getInputs()[operand], kernel.position)
                        : loadElement(kernel.inliner.builder, indices, writtenBy(pass - 1)[operand],
                                      kernel.position);
     };
-    if (tiles != 1) {
+    if (tiles != 1 && !isChained) {
       RowKernel kernel(*this, loc, shape, axis);
       ImplicitLocOpBuilder &builder = kernel.inliner.builder;
       indices.createCounting<HistogramOp>(builder, digitOf(builder, op, read(kernel, 0), pass),
@@ -178,9 +248,35 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results) {
                                         [&](size_t operand) { return read(kernel, operand); });
     Value place = indices.createCounting<PartitionOp>(
         builder, digitOf(builder, op, elements[0], pass), counts.memref, startOfCounts(kernel.row),
-        tile, isSummed);
+        tile, isSummed, isChained ? builder.getI64IntegerAttr(pass) : nullptr);
     for (auto [element, buffer] : llvm::zip(elements, writtenBy(pass)))
       kernel.store(element, buffer, place);
+  }
+}
+
+/// A sort for each range of lengths, of which a launch runs one.
+void Former::sortAnyLength(SortOp op, ArrayRef<TensorBuffer> results,
+                           ArrayRef<TensorBuffer> spares) {
+  Location loc = op.getLoc();
+  Index length = results[0].shape[op.getDimension()];
+  for (int64_t shorter = 0; int64_t longest : std::set<int64_t>{
+                                kTypicalExtent, longestUnchained(op), kLongestInWords, INT64_MAX}) {
+    Operation *before = kernels.empty() ? nullptr : &kernels.back();
+    sortByDigits(op, results, spares, longest);
+    Value isLonger = sizes.compare(loc, sgt, length, std::exchange(shorter, longest));
+    Value isInside =
+        arith::AndIOp::create(host, loc, isLonger, sizes.compare(loc, sle, length, longest));
+    for (auto kernel = dyn_cast<KernelOp>(kernels.back()); kernel && kernel != before;
+         kernel = dyn_cast_or_null<KernelOp>(kernel->getPrevNode())) {
+      kernel.getConditionMutable().assign(isInside);
+      if (longest == INT64_MAX || !length.asAtom())
+        continue;
+      kernel.setLimits(llvm::map_to_vector(indices.readExtents(kernel), [&](const Index &extent) {
+        return extent.asConstant()
+                   ? 0
+                   : indices.substitute(extent, length, Index(longest)).asConstant().value_or(0);
+      }));
+    }
   }
 }
 
@@ -196,9 +292,15 @@ void Former::formSort(SortOp op) {
   double perPass = std::max(keys * kComparisonsPerKey, kComparisonsPerPass);
   if (length.asConstant() && keys * static_cast<double>(estimate(length)) <=
                                  perPass * static_cast<double>(countPasses(op)))
-    sortByCounting(op, results);
+    return sortByCounting(op, results);
+
+  auto spares = llvm::map_to_vector<2>(results, [&](const TensorBuffer &result) {
+    return allocateTemporary(op.getLoc(), result.element, result.shape);
+  });
+  if (length.asConstant())
+    sortByDigits(op, results, spares, length.constantPart());
   else
-    sortByDigits(op, results);
+    sortAnyLength(op, results, spares);
 }
 
 } // namespace warpfold

@@ -58,7 +58,11 @@ private:
   // In FormSort.cpp.
   void formSort(SortOp op);
   void sortByCounting(SortOp op, llvm::ArrayRef<TensorBuffer> results);
-  void sortByDigits(SortOp op, llvm::ArrayRef<TensorBuffer> results);
+  void sortByDigits(SortOp op, llvm::ArrayRef<TensorBuffer> results,
+                    llvm::ArrayRef<TensorBuffer> spares, int64_t longest);
+  void sortAnyLength(SortOp op, llvm::ArrayRef<TensorBuffer> results,
+                     llvm::ArrayRef<TensorBuffer> spares);
+  void prepareChain(SortOp op, const TensorBuffer &counts);
   TensorBuffer allocateTemporary(mlir::Location loc, mlir::Type element, const Indices &shape);
 
   mlir::func::FuncOp function;

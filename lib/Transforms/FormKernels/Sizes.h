@@ -29,6 +29,8 @@ public:
   std::optional<Index> dimensionOf(mlir::Value scalar);
 
   mlir::OpFoldResult emit(mlir::Location loc, const Index &size);
+  mlir::Value compare(mlir::Location loc, mlir::arith::CmpIPredicate predicate, const Index &a,
+                      const Index &b);
   /// Checks at launch that `value` is not negative, unless `unlessZero` is zero.
   void requireNonNegative(mlir::Operation *op, const Index &value, const Index &unlessZero,
                           const llvm::Twine &message);
@@ -41,8 +43,6 @@ private:
   mlir::FailureOr<Indices> sizesOf(mlir::Operation *op, llvm::ArrayRef<mlir::OpFoldResult> sizes);
   mlir::FailureOr<Indices> checkSlice(mlir::OffsetSizeAndStrideOpInterface op, mlir::Value whole);
   mlir::LogicalResult unify(mlir::Operation *op, const Index &a, const Index &b);
-  mlir::Value compare(mlir::Location loc, mlir::arith::CmpIPredicate predicate, const Index &a,
-                      const Index &b);
   void require(mlir::Operation *op, mlir::Value condition, const llvm::Twine &message);
   Index resolve(const Index &size);
 

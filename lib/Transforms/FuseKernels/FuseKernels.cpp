@@ -44,7 +44,7 @@ struct Kernel {
     });
     for (auto [store, offset] : stores)
       scatters |= llvm::any_of(store.getIndices(), [&](Value index) {
-        return index.getDefiningOp() && op->isAncestor(index.getDefiningOp());
+        return index.getDefiningOp() && dependsOnLoop(index, op);
       });
   }
 

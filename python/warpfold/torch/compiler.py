@@ -166,6 +166,7 @@ class _GraphCompiler:
             report.programs.append(function)
             report.taken.update(_op_name(n) for n in step.nodes if n.target is not operator.getitem)
             call = graph.call_function(function, tuple(map(value, region.inputs)))
+            values.update({n: value(written) for n in step.members if (written := written_input(n))})
             for index, node in enumerate(step.outputs):
                 several = len(step.outputs) > 1
                 result = graph.call_function(operator.getitem, (call, index)) if several else call
@@ -187,6 +188,7 @@ def _compile_graph(
     context = torch._guards.TracingContext.try_get()
     metadata = context and name != "backward" and context.fw_metadata
     rewrites.scatter_in_place(module.graph)
+    rewrites.check_written_slices(module.graph)
     report = Report(name)
     compiler = _GraphCompiler(module, options, metadata.static_input_indices if metadata else ())
     compiled = compiler.compile(report)

@@ -5,6 +5,7 @@ from typing import Any
 
 from warpfold import formulas
 from warpfold.builder import Tensor
+from warpfold.torch.rewrites import writes_one_slice
 from warpfold.torch.rules import Kind, Site, Unsupported, extent_of, rule
 
 _RESHAPES = "alias detach view _unsafe_view unsqueeze squeeze squeeze.dim squeeze.dims"
@@ -75,3 +76,11 @@ def _index_select(site: Site, x: Tensor, axis: int, indices: Tensor) -> Tensor:
     if x.rank == 0:
         raise Unsupported("indexes a scalar")
     return site.b.reshape(formulas.gather(x, axis % x.rank, indices), site.shape)
+
+
+@rule(Kind.LIGHT, "index_copy_")
+def _write_slice(site: Site, cache: Tensor, axis: int, index: Tensor, part: Tensor) -> None:
+    if not writes_one_slice(site.node):
+        raise Unsupported("does not write one slice of an input of fixed length")
+    start = site.b.element(index, [site.b.size(0)] * index.rank)
+    site.b.overwrite(cache, site.b.insert(cache, axis % cache.rank, start, part))

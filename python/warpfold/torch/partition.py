@@ -74,7 +74,9 @@ class Partition:
             if node.op == "call_function" and node not in self._taken and node.is_impure():
                 after += last_effect
                 last_effect = [node]
-            stage = max((self._stages[earlier] for earlier in after), default=-1)
+            # What a program writes in place is there once it has ended.
+            ends = (self._stages[e] + (e in self._taken and bool(written_input(e))) for e in after)
+            stage = max(ends, default=-1)
             if not self.is_free(node) and stage % 2 != (node not in self._taken):
                 stage += 1
             self._stages[node] = stage
@@ -95,7 +97,7 @@ class Partition:
             followers = [self._stages[follower] for follower in self._followers[node]]
             if self.is_free(node):
                 self._stages[node] = min(followers, default=len(self._order))
-            elif node in self._taken and node not in reduced and followers:
+            elif node in self._taken and node not in reduced and followers and not written_input(node):
                 is_stored = any(user not in self._taken for user in self._final_users(node))
                 if not is_stored and not any(map(written_input, self._final_users(node))):
                     self._stages[node] = min(followers) // 2 * 2
@@ -126,7 +128,8 @@ class Partition:
         for group in groups.values():
             group.nodes = sorted(self._with_views(group.members), key=self._order.__getitem__)
         for node, group in homes.items():
-            if any(homes.get(user) is not group for user in self._final_users(node)):
+            users = () if written_input(node) else self._final_users(node)
+            if any(homes.get(user) is not group for user in users):
                 group.outputs.append(node)
         return steps
 

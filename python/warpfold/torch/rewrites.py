@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch._decomp import get_decompositions
-from torch.fx import Graph
+from torch.fx import Graph, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 aten = torch.ops.aten
@@ -110,3 +110,35 @@ def scatter_in_place(graph: Graph) -> None:
             graph.erase_node(copy)
             updated.replace_all_uses_with(written)
             graph.erase_node(updated)
+
+
+def writes_one_slice(node: Node) -> bool:
+    if node.target is not aten.index_copy_.default:
+        return False
+    cache, axis, index, part = torch.fx.map_arg(node.args, lambda source: source.meta["val"])
+    return (
+        node.all_input_nodes[0].op == "placeholder"
+        and cache.ndim == part.ndim > 0
+        and isinstance(cache.shape[axis], int)
+        and statically_known_true(index.numel() == 1)
+    )
+
+
+def check_written_slices(graph: Graph) -> None:
+    """A program clamps its indices, but a cache that is full must still raise an error."""
+
+    def call(op: Any, *arguments: Any) -> Node:
+        node = graph.call_function(op, arguments)
+        node.meta["val"] = op(*torch.fx.map_arg(arguments, lambda source: source.meta["val"]))
+        return node
+
+    fits: dict[torch.device, Node] = {}
+    writes = filter(writes_one_slice, graph.nodes)
+    limits = dict.fromkeys((n.args[2], n.meta["val"].shape[n.args[1]]) for n in writes)
+    with graph.inserting_before(graph.output_node()):
+        for index, limit in limits:
+            device = index.meta["val"].device
+            own = call(aten.eq.Tensor, index, call(aten.clamp.default, index, 0, limit - 1))
+            fits[device] = call(aten.logical_and.default, fits[device], own) if device in fits else own
+        for fit in fits.values():
+            call(aten._assert_async.msg, fit, "index_copy_(): an index is out of bounds")
