@@ -21,7 +21,7 @@ configure_file(Families/ExampleFiles.cpp.in ${examples_source} @ONLY)
 add_library(WarpfoldBench STATIC ${commit_source} ${examples_source}
   Families/Blocks.cpp Families/CompileTime.cpp Families/Family.cpp Families/LinalgWriter.cpp
   Families/Example.cpp Families/Matvec.cpp Families/Packed.cpp Families/Prefix.cpp
-  Families/Reductions.cpp
+  Families/Reductions.cpp Families/Spread.cpp
   Harness/Checker.cpp Harness/Preparation.cpp Harness/Records.cpp Harness/Runner.cpp
   Harness/Selection.cpp Harness/Summary.cpp Harness/ThreadPool.cpp Harness/Timer.cpp
   Harness/Workload.cpp

@@ -43,6 +43,7 @@ Family findFamily(const std::string &path) {
     names.push_back(family.name);
     if (family.name != path.substr(0, slash))
       continue;
+    addSpread(family);
     if (slash == std::string::npos)
       return family;
     std::set<std::string> sets;

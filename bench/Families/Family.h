@@ -19,6 +19,9 @@ Family prefixFamily();
 Family blocksFamily();
 Family compileTimeFamily();
 
+/// Gives the family its `spread` set, if it has one.
+void addSpread(Family &family);
+
 /// The point of the matvec family for `MxNxK` or `BxMxNxK`.
 Point matvecPoint(const std::string &shape);
 

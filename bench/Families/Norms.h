@@ -5,12 +5,17 @@
 namespace warpfold::bench {
 
 /// The mean of f32 values over the loops that are not kept.
-inline LinalgWriter::Value writeMean(LinalgWriter &f, const LinalgWriter::Value &x,
-                                     const std::string &kept) {
+inline std::string reducedLoops(const LinalgWriter::Value &x, const std::string &kept) {
   std::string reduced = x.loops;
   for (char loop : kept)
     std::erase(reduced, loop);
-  return f.apply("arith.divf", {f.reduce("arith.addf", x, kept, 0), f.count(reduced)});
+  return reduced;
+}
+
+inline LinalgWriter::Value writeMean(LinalgWriter &f, const LinalgWriter::Value &x,
+                                     const std::string &kept) {
+  return f.apply("arith.divf",
+                 {f.reduce("arith.addf", x, kept, 0), f.count(reducedLoops(x, kept))});
 }
 
 inline LinalgWriter::Value writeRmsNorm(LinalgWriter &f, const LinalgWriter::Value &x,

@@ -140,6 +140,7 @@ constexpr std::string_view kTable = R"(
   grid    sum         96x30522       1    f16  no
   grid    max         12000x777      1    bf16 no
   grid    argmax      32x32001       1    f16  no
+  grid    argmax      3x120000,4x131072 1  f32  no
   grid    argmax      8x131072       1    f32  no
   grid    argmax      40000x400      1    f16  no
   grid    sum         8x800000       1    f32  no
@@ -167,12 +168,21 @@ Value writeExtreme(LinalgWriter &f, const Value &x, const std::string &kept, boo
 }
 
 /// The ops that compute in f32.
-Value writeWidened(LinalgWriter &f, const std::string &op, const Value &x,
-                   const std::string &kept) {
+Value writeWidened(LinalgWriter &f, const std::string &op, const Value &x, const std::string &kept,
+                   ElementType stored) {
   if (op == "mean")
     return writeMean(f, x, kept);
   if (op == "l2_norm")
     return f.apply("math.sqrt", {f.reduce("arith.addf", f.apply("arith.mulf", {x, x}), kept, 0)});
+  if (op.starts_with("weighted_")) {
+    auto vector = [&] {
+      return f.convert(f.argument(reducedLoops(x, kept), {.type = {stored}, .isCold = false}),
+                       ElementType::F32);
+    };
+    Value scaled = writeWidened(f, op.substr(op.find('_') + 1), x, kept, stored);
+    scaled = f.apply("arith.mulf", {scaled, vector()});
+    return op.ends_with("layer_norm") ? f.apply("arith.addf", {scaled, vector()}) : scaled;
+  }
   if (op == "rms_norm")
     return writeRmsNorm(f, x, kept);
   if (op == "variance" || op == "layer_norm") {
@@ -196,14 +206,15 @@ Value writeOp(LinalgWriter &f, const std::string &op, const Value &x, const std:
     return f.reduce("arith.addi", f.convert(x, ElementType::I32), kept, 0);
   Value wide = x.element == ElementType::F64 ? x : f.convert(x, ElementType::F32);
   return f.convert(op == "sum" ? f.reduce("arith.addf", wide, kept, 0)
-                               : writeWidened(f, op, wide, kept),
+                               : writeWidened(f, op, wide, kept, x.element),
                    x.element);
 }
 
 Case makeReduction(const Point &point) {
   std::string op = getChoice(point, "op",
                              {"sum", "mean", "max", "min", "argmax", "argmin", "softmax",
-                              "log_softmax", "rms_norm", "layer_norm", "variance", "l2_norm"});
+                              "log_softmax", "rms_norm", "layer_norm", "weighted_rms_norm",
+                              "weighted_layer_norm", "variance", "l2_norm"});
   std::vector<std::string> types{"f16", "bf16", "f32"};
   if (op == "sum" || op == "max" || op == "min")
     types.insert(types.end(), {"f64", "i8", "i16", "i32"});

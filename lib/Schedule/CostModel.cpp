@@ -95,10 +95,14 @@ int64_t countRaggedSteps(KernelInfo &info, const Distribution &plan) {
   return std::min(depth.unroll, llvm::divideCeilSigned(excess, depth.vector * depth.lanes));
 }
 
+int64_t wordsOf(const LoadPlan &load) {
+  return load.chunks * llvm::divideCeilSigned(load.chunkBytes, 4);
+}
+
 int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   int64_t loaded = 0;
   for (const LoadPlan &load : plan.loads[0]) {
-    int64_t words = load.chunks * llvm::divideCeil(load.chunkBytes, 4);
+    int64_t words = wordsOf(load);
     // What a warpgroup shares has left the registers before the next trip's is loaded.
     bool isShared = plan.schedule.warpgroup > 1 && load.layout.warps == plan.rhs.warps;
     bool isDoubled = load.isAhead && !plan.usesRing(load) && !isShared;
@@ -112,12 +116,20 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
     loaded += countAlong(plan.lhs.registers, info.reductionLoop) /
                   countAlong(plan.scales.registers, info.reductionLoop) +
               (plan.contractions[0].scales.empty() ? 0 : countOf(plan.layout.registers));
-  if (info.numSweeps > 1 && !plan.hasLoop)
+  bool holdsRow = info.numSweeps > 1 && !plan.hasLoop;
+  if (holdsRow) {
     loaded = std::max(loaded, countOf(plan.layout.registers));
+    // The assembler loads what later sweeps need, such as a norm's weights, beside the row.
+    for (int sweep = 1; sweep < info.numSweeps; ++sweep)
+      for (const LoadPlan &load : plan.loads[sweep])
+        loaded += isHeld(plan, sweep, load) ? 0 : wordsOf(load);
+  }
   if (info.keepsOrder())
     loaded = estimateHeld(info, plan, loaded);
   // Such a step has a mask and an address of its own, which are kept for the store.
-  if (!plan.hasLoop && info.fixedTile() == 0 && (info.keepsOrder() || plan.rowAlignment > 1))
+  if (!plan.hasLoop && info.fixedTile() == 0 &&
+      (info.keepsOrder() || plan.rowAlignment > 1 ||
+       (holdsRow && !info.storesIn(info.numSweeps - 1, /*swept=*/true).empty())))
     loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
   if (plan.rowAlignment > 1)
     loaded += 4 * countOf(plan.partial.registers) + countEdgePoints(plan) / 2;

@@ -109,9 +109,12 @@ private:
       plan->schedule.residents = schedule->residents =
           estimateResidents(info, *plan, constraints.target);
     CostModel::Estimate estimate = model.estimate(*plan);
-    // A row in registers easily spills, so it gets more if three launches still fit at once.
+    // A row in registers easily spills, and so do the masks of a ragged one. So they get more if
+    // three launches still fit at once.
+    bool isRagged = info.reductionLoop >= 0 && !plan->hasLoop && !plan->unit &&
+                    plan->groups * plan->tile.back() > info.estimateExtent(info.reductionLoop);
     if (int64_t fewer = schedule->residents * 3 / 4;
-        (info.numSweeps > 1 || info.keepsOrder()) && fewer >= 3 * estimate.share)
+        (info.numSweeps > 1 || info.keepsOrder() || isRagged) && fewer >= 3 * estimate.share)
       schedule->residents = fewer;
     found.push_back({*schedule, std::move(estimate)});
     entry->second = found.back().estimate.ns;

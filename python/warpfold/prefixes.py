@@ -113,7 +113,10 @@ def top(x: Tensor, k: Extent, axis: int, largest: bool) -> list[Tensor]:
     keys, at = x, positions(x, axis)
     is_fixed = isinstance(length, int) and isinstance(k, int) and x.dtype != "bool"
     if is_fixed and k and length >= max(k * _LEAST_PRUNING**2, 4096):
-        keys, at = _candidates(x, k, axis, largest, 1 << math.isqrt(length // k).bit_length() - 1)
+        size = 1 << math.isqrt(length // k).bit_length() - 1
+        # Chunks that need no padding are loaded in whole vectors.
+        whole = math.gcd(size, length)
+        keys, at = _candidates(x, k, axis, largest, whole if whole >= max(size // 4, 8) else size)
     return [x.builder.slice(each, axis, 0, k) for each in sort(keys, [at], axis, largest)]
 
 

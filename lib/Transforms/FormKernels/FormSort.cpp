@@ -101,8 +101,6 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, double keys,
           : kLeastTile;
   while (tile > least && static_cast<double>(tile * kEnoughTiles) > keys)
     tile /= 2;
-  if (getenv("WF_TILE"))
-    return atoi(getenv("WF_TILE"));
   return tile;
 }
 
