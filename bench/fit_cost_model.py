@@ -13,12 +13,14 @@ import ast
 import json
 import lzma
 import math
+import os
 import re
 import statistics
 import subprocess
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,8 @@ NEAR_BEST = 0.15
 # After this many measurements, the best of them is about as fast as any schedule.
 WELL_SEARCHED = 15
 RIVALS_BEHIND = 0.05
+# How much a case of a set counts. Random shapes are many, and the commonest real ones are few.
+IMPORTANCE = {"spread": 0.5, "headline": 2.0, "named": 3.0, "formats": 1.5, "mlp": 3.0}
 
 Key = tuple[str, int]
 # For all networks at once: a row of weights for each input, and then a row of biases.
@@ -131,12 +135,17 @@ def add_terms(kernels: dict[Key, Kernel], bench: Path) -> None:
     cases: dict[str, dict[int, Kernel]] = defaultdict(dict)
     for (case, number), kernel in kernels.items():
         cases[case][number] = kernel
-    for case in cases.keys() & sources.keys():
-        add_case_terms(cases[case], sources[case], bench)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        known = cases.keys() & sources.keys()
+        list(pool.map(lambda case: add_case_terms(cases[case], sources[case], bench), known))
 
 
 def is_fitted(kernel: Kernel) -> bool:
     return "/report" not in kernel.group
+
+
+def importance(kernel: Kernel) -> float:
+    return IMPORTANCE.get(kernel.group.split()[0].split("/")[1], 1.0)
 
 
 def tensors(kernel: Kernel) -> tuple[torch.Tensor, torch.Tensor]:
@@ -182,7 +191,8 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     data = [tensors(kernel) for kernel in kernels]
     terms, times = (torch.cat(parts) for parts in zip(*data, strict=True))
     nearness = [0.15 + torch.exp((own.min() - own) / NEAR_BEST) for _, own in data]
-    chance = torch.cat([weights / weights.sum() ** 0.7 for weights in nearness])
+    shares = torch.tensor([importance(kernel) for kernel in kernels])
+    chance = torch.cat([own / own.sum() ** 0.7 * shares[at] for at, own in enumerate(nearness)])
     mean, spread = terms.mean(0), terms.std(0).clamp(min=0.05)
     counts = torch.tensor([len(own) for _, own in data])
     bests = counts.cumsum(0) - counts + torch.stack([own.argmin() for _, own in data])
@@ -203,8 +213,9 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps)
     distance = torch.nn.SmoothL1Loss(beta=0.02)
     drawn = torch.multinomial(chance, steps * len(first) * BATCH, replacement=True)
-    for batch in drawn.view(steps, len(first), BATCH):
-        others = torch.randint(len(rivals), batch.shape)
+    rival_chance = (shares / rivalled.bincount(minlength=len(shares)).clamp(min=1).sqrt())[rivalled]
+    drawn_rivals = torch.multinomial(rival_chance, len(drawn), replacement=True)
+    for batch, others in torch.stack([drawn, drawn_rivals]).view(2, steps, -1, BATCH).unbind(1):
         rows = terms[batch], terms[own_bests[batch]], rivals[others], terms[bests[rivalled[others]]]
         own, best, rival, rivalled_best = predict(torch.cat(rows, 1)).chunk(len(rows), 1)
         # What matters most is how far a schedule is behind the best of its kernel.

@@ -94,9 +94,12 @@ llvm::Error Planner::checkFields() {
   if (schedule.pipeline > 1 && !target.hasAsyncCopy)
     return refuse("a pipeline of {0} needs asynchronous copies, which {1} lacks", schedule.pipeline,
                   target.name);
-  if (schedule.warpgroup > 1 && (schedule.warpgroup != target.warpgroup || !schedule.matrix))
-    return refuse("a warpgroup needs the matrix unit, and has {0} warps on {1}", target.warpgroup,
-                  target.name);
+  if (schedule.warpgroup > 1 && schedule.warpgroup != target.warpgroup)
+    return refuse("it needs a warpgroup of {0}, but {1} has {2}", schedule.warpgroup, target.name,
+                  target.warpgroup == 1 ? "none"
+                                        : std::to_string(target.warpgroup) + " warps in one");
+  if (schedule.warpgroup > 1 && !schedule.matrix)
+    return refuse("a warpgroup needs the matrix unit");
   bool isShared = schedule.cluster > 1 || schedule.split != 1;
   if (isShared && info.reduces.empty() && !info.keepsOrder())
     return refuse("it splits the reduction, but the kernel has none");

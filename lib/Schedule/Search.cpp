@@ -9,7 +9,7 @@ namespace {
 constexpr int kDescents = 2;
 /// The search then leaps from the best of each family until it has priced this many schedules. A
 /// kernel of dynamic size is searched for each of many ranges, and so less thoroughly.
-constexpr size_t kPriced = 2200, kPricedForRange = 500;
+constexpr size_t kPriced = 3200, kPricedForRange = 500;
 constexpr int kMaxLeaps = 500, kStepsInLeap[] = {5, 9, 13};
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 

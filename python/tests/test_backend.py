@@ -133,7 +133,25 @@ def test_inputs_are_updated_in_place(device, reports):
     theirs, forward = copy.deepcopy(ours), compiled(step)
     for x in torch.randn(3, 8, device=device):
         assert_close((forward(*ours, x), ours), (step(*theirs, x), theirs))
-    assert left_ops(reports[0]) == {"logcumsumexp", "flip", "index_copy_"}
+    assert left_ops(reports[0]) == {"logcumsumexp", "flip", "_assert_async.msg"}
+
+
+@pytest.mark.parametrize("position", [-1, 4])
+def test_a_write_outside_a_cache_raises(position):
+    """On the CPU, since a failed assertion on a GPU ends its context."""
+    write = compiled(lambda cache, at, x: cache.index_copy_(0, at, x).sum())
+    cache, x = torch.zeros(4, 8), torch.ones(1, 8)
+    assert write(cache, torch.tensor([3]), x) == 8
+    with pytest.raises(RuntimeError, match="out of bounds"):
+        write(cache, torch.tensor([position]), x)
+
+
+def test_writes_of_several_slices_stay_in_pytorch(device, reports):
+    cache, x = torch.zeros(4, 8, device=device), torch.ones(2, 8, device=device)
+    at = torch.tensor([3, 1], device=device)
+    total = compiled(lambda cache: cache.index_copy_(0, at, x).sum(1))(cache)
+    assert total.tolist() == cache.sum(1).tolist() == [0, 8, 0, 8]
+    assert left_ops(reports[0]) == {"index_copy_"}
 
 
 @pytest.mark.parametrize("tokens", [1, 3])

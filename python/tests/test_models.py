@@ -28,7 +28,7 @@ def compare(model, prompt, steps):
         got = decode(model, torch.compile(model, backend="warpfold"), prompt, steps)
     assert_close(got, decode(model, model, prompt, steps), atol=1e-3, rtol=1e-3)
     (report,) = reports
-    assert {op for op, _ in report.left} == {"index_copy_"}, report
+    assert {op for op, _ in report.left} == {"_assert_async.msg"}, report
     return got
 
 

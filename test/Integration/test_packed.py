@@ -184,14 +184,17 @@ SCHEDULES = {
     "default": None,
     "matrix": "unroll = [1, 1, DEPTH], warps = [1, 1, 3], matrix = [1, 0]",
     "transposed": "unroll = [1, 1, DEPTH], matrix = [0, 1]",
+    "warpgroup": "unroll = [1, 1, DEPTH], warps = [1, 4, 1], matrix = [1, 0], warpgroup = 4",
     "scalar": "lanes = [1, 8, 4]",
 }
 
 
 @pytest.mark.parametrize("schedule", SCHEDULES.values(), ids=SCHEDULES)
 @pytest.mark.parametrize("form", FORMATS, ids=lambda form: "-".join(map(str, form[:3])))
-def test_quantized(run_with, whole, form, schedule):
+def test_quantized(run_with, whole, target, form, schedule):
     name, group, half, along_n, along_k = form
+    if "warpgroup" in (schedule or "") and (target not in ("native", "sm_90") or name == "int8_int8"):
+        pytest.skip("warpgroups multiply 16-bit floats on sm_90")
     stored, weights = getattr(Weights(group, half), name)()
     # The first token picks out one weight of each row, so no error hides in a sum.
     x = whole(-128, 127, (M, K), np.int8) if name == "int8_int8" else whole(-2, 2, (M, K), float)
@@ -207,6 +210,15 @@ def test_quantized(run_with, whole, form, schedule):
     # These two have levels with too many digits for an exact sum in f32.
     tolerance = {"f16": 2**-10, "bf16": 2**-7}[half] if name in ("fp8", "nf4") else 0
     np.testing.assert_allclose(read(y, half), expected, rtol=tolerance, atol=tolerance)
+
+
+def test_act_order_is_the_same_once_sorted(run_with, whole):
+    (qweight, *groups, g_idx), weights = Weights(128, "f16").gptq_act_order()
+    source = resize("quantized/gptq_sorted", M=M, N=N, K=K, G=128, T="f16")
+    qweight, order = run_with("--function=sort_columns")(source, qweight, g_idx, outputs=2)
+    x = whole(-2, 2, (M, K), np.float16)
+    y = run_with("--function=linear")(source, x, qweight, *groups, order, check=False)
+    np.testing.assert_array_equal(y, store(x @ weights.T, "f16"))
 
 
 @pytest.mark.parametrize("placement", ["matrix = [1, 0]", "lanes = [1, 16, 2], unroll = [3, 1, 1]"])

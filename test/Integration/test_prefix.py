@@ -210,6 +210,19 @@ def test_sort_is_stable(run, kind, shape):
     check_sort(run, make_data(kind, shape, "i16"), "i16", flags="descending unsigned")
 
 
+@pytest.mark.parametrize(("kind", "is_dynamic"), [("random", True), ("few", False)])
+def test_chained_sort(device_flags, tmp_path, kind, is_dynamic):
+    """Past 2^20 keys of 64 bits, each tile looks back for the counts of the earlier ones."""
+    x = make_data(kind, ((1 << 20) + 77,), "f64")
+    runner = Runner(device_flags, tmp_path)
+
+    def run(source, *inputs, outputs):
+        source = source.replace(f"{len(x)}x", "?x") if is_dynamic else source
+        return runner(source, *inputs, outputs=outputs, check=False)
+
+    check_sort(run, x, "f64", flags="descending")
+
+
 def test_sort_along_the_first_axis(run):
     check_sort(run, make_data("random", (9000, 3), "i8"), "i8", axis=0)
 

@@ -41,6 +41,25 @@ func.func @dynamic(%x: tensor<?xf32>, %y: tensor<f32>) -> tensor<f32> {
   return %0 : tensor<f32>
 }
 
+// Only a row of 2^31 elements or more makes an argmax carry 64-bit positions.
+// CHECK-LABEL: @positions
+// CHECK-DAG:   warpfold.reduce ({{.*}} : f32, i32)
+// CHECK-DAG:   warpfold.reduce ({{.*}} : f32, i64)
+func.func @positions(%x: tensor<?xf32>, %top: tensor<f32>, %at: tensor<i64>) -> tensor<i64> {
+  %0:2 = linalg.generic {indexing_maps = [affine_map<(k) -> (k)>, affine_map<(k) -> ()>, affine_map<(k) -> ()>],
+                         iterator_types = ["reduction"]}
+      ins(%x : tensor<?xf32>) outs(%top, %at : tensor<f32>, tensor<i64>) {
+  ^bb0(%value: f32, %best: f32, %where: i64):
+    %k = linalg.index 0 : index
+    %here = arith.index_cast %k : index to i64
+    %larger = arith.maximumf %value, %best : f32
+    %wins = arith.cmpf ogt, %value, %best : f32
+    %place = arith.select %wins, %here, %where : i64
+    linalg.yield %larger, %place : f32, i64
+  } -> (tensor<f32>, tensor<i64>)
+  return %0#1 : tensor<i64>
+}
+
 // An empty reduction is a copy of its initial value.
 // CHECK-LABEL: @empty
 // CHECK-NOT:   reduce

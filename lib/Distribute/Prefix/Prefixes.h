@@ -27,7 +27,7 @@ private:
 /// The sites of one register of the plan's `partial` layout, in order along the reduction loop.
 llvm::SmallVector<Site> sitesAlong(Emitter &emitter, int64_t number, const Index &trip);
 
-// In Counting.cpp.
+// In Compact.cpp and Buckets.cpp.
 /// Gives `count` plus what this trip, and the workgroups before this one, have kept.
 mlir::Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, mlir::Value count);
 void emitHistogram(Emitter &emitter, HistogramOp op);

@@ -1,122 +1,19 @@
-// Compaction, histograms and partitions.
+// The steps of a radix sort: histograms and partitions.
 #include "../Scratch.h"
 #include "Prefixes.h"
+#include "Staging.h"
+#include "TileScan.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
-using enum arith::CmpIPredicate;
-using Values = warpfold::CodeBuilder::Values;
 
 namespace warpfold {
 namespace {
 
-int64_t bytesOf(Type type) { return type.getIntOrFloatBitWidth() / 8; }
-
-/// Puts a tile's scattered values in their new order in shared memory, so that neighbouring threads
-/// then store to neighbouring places.
-class Staging {
-public:
-  explicit Staging(Emitter &emitter) : emitter(emitter), code(emitter.code), info(emitter.info) {
-    for (const Access &access : info.accesses) {
-      if (!info.isScattered(access))
-        continue;
-      stores.push_back(&access);
-      add(cast<StoreOp>(access.op).getValue());
-    }
-  }
-
-  /// Sees to it that `recall` can give `value`.
-  void keep(Value value) {
-    if (!followsFromStaged(value))
-      add(value);
-  }
-  void put(const Site &site, Value slot, Value condition);
-  /// Stores the first `count` slots. `positionOf` gets a slot and what was staged in it.
-  void store(const Site &row, Value count,
-             function_ref<Value(const Index &, IRMapping &)> positionOf);
-  Value recall(Value value, const Site &row, IRMapping &staged);
-
-private:
-  bool isSwept(Value value) const { return contains(info.loopsOf(value), info.reductionLoop); }
-  void add(Value value) {
-    if (isSwept(value) && !memories.contains(value))
-      memories[value] = code.allocateShared(emitter.plan.tile.back() * bytesOf(value.getType()));
-  }
-  bool followsFromStaged(Value value) const;
-
-  Emitter &emitter;
-  CodeBuilder &code;
-  KernelInfo &info;
-  SmallVector<const Access *> stores;
-  llvm::MapVector<Value, Value> memories;
-};
-
-bool Staging::followsFromStaged(Value value) const {
-  SetVector<Value> behind;
-  behind.insert(value);
-  for (size_t next = 0; next < behind.size(); ++next) {
-    if (memories.contains(behind[next]) || !isSwept(behind[next]))
-      continue;
-    Operation *op = behind[next].getDefiningOp();
-    if (!op || hasOffset(op) || op->getNumRegions() > 0)
-      return false;
-    behind.insert_range(op->getOperands());
-  }
-  return true;
-}
-
-Value Staging::recall(Value value, const Site &row, IRMapping &staged) {
-  if (!isSwept(value))
-    staged.map(value, emitter.evaluator.valueAt(value, row));
-  if (!staged.contains(value)) {
-    for (Value operand : value.getDefiningOp()->getOperands())
-      recall(operand, row, staged);
-    code.clone(*value.getDefiningOp(), staged);
-  }
-  return staged.lookup(value);
-}
-
-void Staging::put(const Site &site, Value slot, Value condition) {
-  Values bits;
-  for (Value value : memories.keys())
-    bits.push_back(code.make<arith::BitcastOp>(code.getIntegerType(8 * bytesOf(value.getType())),
-                                               emitter.evaluator.valueAt(value, site)));
-  code.ifThen(condition, [&] {
-    for (auto [own, memory] : llvm::zip(bits, memories.values())) {
-      int64_t bytes = bytesOf(own.getType());
-      code.store(own,
-                 code.make<LLVM::GEPOp>(memory.getType(), own.getType(), memory, ValueRange(slot)),
-                 bytes);
-    }
-  });
-}
-
-void Staging::store(const Site &row, Value count,
-                    function_ref<Value(const Index &, IRMapping &)> positionOf) {
-  const Distribution &plan = emitter.plan;
-  SmallVector<Site> sites;
-  for (int64_t first = 0; first < plan.tile.back() && !stores.empty(); first += plan.threads) {
-    Index slot = emitter.placement.thread + first;
-    Value isUsed =
-        count ? code.make<arith::CmpIOp>(ult, code.emit(slot, count.getType()), count) : Value();
-    const Site &site = sites.emplace_back(emitter.placement.siteBeside(row, {slot, isUsed}));
-    IRMapping staged;
-    for (auto [value, memory] : memories) {
-      int64_t bytes = bytesOf(value.getType());
-      Value bits =
-          code.load(code.getIntegerType(8 * bytes), code.address(memory, slot, bytes), bytes);
-      staged.map(value, code.make<arith::BitcastOp>(value.getType(), bits));
-      emitter.evaluator.setValue(value, site, staged.lookup(value));
-    }
-    emitter.evaluator.setValue(info.counting->getResult(0), site,
-                               code.resize(positionOf(slot, staged), code.getIndexType()));
-  }
-  emitter.evaluator.store(stores, plan.layout, sites, /*condition=*/{});
-}
+using enum arith::CmpIPredicate;
+using Values = warpfold::CodeBuilder::Values;
 
 /// One byte of the key at a site, as a word; `past` for a point past the end of the loop.
 Value keyAt(Emitter &emitter, Value key, const Site &site, int64_t past, int64_t byte = 0) {
@@ -264,52 +161,6 @@ Value Counts::lookBack() {
 }
 
 } // namespace
-
-Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, Value count) {
-  CodeBuilder &code = emitter.code;
-  const Distribution &plan = emitter.plan;
-  size_t vector = plan.schedule.loops.back().vector;
-  SmallVector<Site> sites = sitesAlong(emitter, 0, trip);
-  Values keeps;
-  Partials runs;
-  for (auto [step, site] : llvm::enumerate(sites)) {
-    keeps.push_back(code.both(emitter.evaluator.valueAt(op.getKey(), site), site.back()->valid));
-    if (step % vector == 0)
-      runs.push_back({code.word(0)});
-    runs.back()[0] =
-        code.make<arith::AddIOp>(runs.back()[0], code.resize(keeps.back(), code.getI32Type()));
-  }
-
-  // Within a tile a word is enough, however wide the row's count is.
-  Combiner narrow = adding(code, code.getI32Type()), wide = adding(code, count.getType());
-  TileScan tile(emitter, narrow, runs, trip);
-  Values kept = narrow.init;
-  Partials slots = tile.startsOf(0, kept);
-  Staging staging(emitter);
-  for (auto [step, site, keep] : llvm::enumerate(sites, keeps)) {
-    Value &slot = slots[step / vector][0];
-    staging.put(site, slot, keep);
-    slot = code.make<arith::AddIOp>(slot, code.resize(keep, slot.getType()));
-  }
-
-  // In place, a tile must hold all its elements before it lets later tiles overwrite them.
-  bool isInPlace = llvm::any_of(emitter.info.accesses, [&](const Access &load) {
-    return !load.isStore() && llvm::any_of(load.buffer.getUsers(), [&](Operation *user) {
-      return isa<StoreOp>(user) && user->getParentOp() == emitter.info.kernel;
-    });
-  });
-  if (isInPlace || !plan.looksBack)
-    gpu::BarrierOp::create(code);
-  Value total = code.resize(kept[0], count.getType());
-  if (plan.looksBack || plan.groups > 1)
-    count = combineEarlierTiles(
-        emitter, op, wide, [&](const Index &) { return Values{total}; }, isInPlace)[0][0];
-  staging.store(sites[0], kept[0], [&](const Index &slot, IRMapping &) {
-    Value start = code.resize(count, code.offsetType);
-    return code.make<arith::AddIOp>(start, code.emit(slot));
-  });
-  return code.make<arith::AddIOp>(count, total);
-}
 
 void emitHistogram(Emitter &emitter, HistogramOp op) {
   CodeBuilder &code = emitter.code;
