@@ -201,6 +201,8 @@ KernelOp createNarrowVariant(KernelOp wide) {
         llvm::filter_to_vector(llvm::make_pointer_range(carrier.getUses()),
                                [&](OpOperand *use) { return !narrowUses.contains(use); });
     carrier.setType(builder.getI32Type());
+    if (wideUses.empty())
+      continue;
     builder.setInsertionPointAfterValue(carrier);
     Value isNowhere =
         arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, carrier, constant(INT32_MAX, 32));

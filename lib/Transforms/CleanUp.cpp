@@ -50,8 +50,9 @@ void removeUnused(Block &block, DenseSet<Value> &read) {
 } // namespace
 
 void removeDeadOps(Operation *root) {
-  root->getRegion(0).walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if (isOpTriviallyDead(op))
+  // A region's own walk would take its outermost ops in forward order.
+  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != root && isOpTriviallyDead(op))
       op->erase();
   });
 }
