@@ -35,6 +35,9 @@ NEAR_BEST = 0.15
 # After this many measurements, the best of them is about as fast as any schedule.
 WELL_SEARCHED = 15
 RIVALS_BEHIND = 0.05
+# Times this close are alike, as a logarithm.
+TIE = 0.01
+STEPS_PER_DRAW = 400
 # How much a case of a set counts. Random shapes are many, and the commonest real ones are few.
 IMPORTANCE = {"spread": 0.5, "headline": 2.0, "named": 3.0, "formats": 1.5, "mlp": 3.0}
 
@@ -212,10 +215,32 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     optimizer = torch.optim.AdamW(layers, weight_decay=0.03, fused=True)
     rates = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps)
     distance = torch.nn.SmoothL1Loss(beta=0.02)
-    drawn = torch.multinomial(chance, steps * len(first) * BATCH, replacement=True)
     rival_chance = (shares / rivalled.bincount(minlength=len(shares)).clamp(min=1).sqrt())[rivalled]
-    drawn_rivals = torch.multinomial(rival_chance, len(drawn), replacement=True)
-    for batch, others in torch.stack([drawn, drawn_rivals]).view(2, steps, -1, BATCH).unbind(1):
+
+    @torch.no_grad()
+    def draw_batches() -> list[torch.Tensor]:
+        """A third of the draws go to the slow or unmeasured schedules that would now be picked."""
+        guesses = predict(terms).mean(0)
+        is_mistaken = (guesses < guesses[own_bests] + TIE) & (times > times[own_bests] + 2 * TIE)
+        is_flattered = predict(rivals).mean(0) < guesses[bests[rivalled]] + TIE
+        regret = (times - times[own_bests]).clamp(max=NEAR_BEST) * shares.repeat_interleave(counts)
+        drawn = [
+            torch.multinomial(
+                usual / usual.sum() + wrong / wrong.sum().clamp(min=1e-9) / 2,
+                STEPS_PER_DRAW * len(first) * BATCH,
+                replacement=True,
+            )
+            for usual, wrong in [
+                (chance, regret * is_mistaken),
+                (rival_chance, rival_chance * is_flattered),
+            ]
+        ]
+        return list(torch.stack(drawn).view(2, STEPS_PER_DRAW, -1, BATCH).unbind(1))
+
+    batches: list[torch.Tensor] = []
+    for _ in range(steps):
+        batches = batches or draw_batches()
+        batch, others = batches.pop()
         rows = terms[batch], terms[own_bests[batch]], rivals[others], terms[bests[rivalled[others]]]
         own, best, rival, rivalled_best = predict(torch.cat(rows, 1)).chunk(len(rows), 1)
         # What matters most is how far a schedule is behind the best of its kernel.
