@@ -7,10 +7,11 @@ namespace {
 
 /// Descents from the best seeds of each family alone, to keep compile time short.
 constexpr int kDescents = 2;
-/// The search then leaps from the best of each family until it has priced this many schedules. A
-/// kernel of dynamic size is searched for each of many ranges, and so less thoroughly.
-constexpr size_t kPriced = 3200, kPricedForRange = 500;
-constexpr int kMaxLeaps = 500, kStepsInLeap[] = {5, 9, 13};
+/// The search then leaps from the best of each family until it has priced this many schedules, in
+/// all and for each family. A kernel of dynamic size is searched for each of many ranges, and so
+/// less thoroughly.
+constexpr size_t kPriced = 3200, kPricedInFamily = 1500, kPricedForRange = 500;
+constexpr int kMaxLeaps = 1500, kStepsInLeap[] = {5, 9, 13};
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
@@ -57,7 +58,9 @@ public:
 
   /// A descent stops in the nearest hollow. A few random steps from the best lead to others.
   void leapFromBest() {
-    size_t wanted = constraints.otherSizes.empty() ? kPriced : kPricedForRange;
+    size_t wanted = constraints.otherSizes.empty()
+                        ? std::max(kPriced, kPricedInFamily * bests.size())
+                        : kPricedForRange;
     for (int leap = 0; leap < kMaxLeaps && !bests.empty() && found.size() < wanted; ++leap) {
       // The better of two draws, so that a family that is behind gets fewer turns.
       auto draw = [&] {
