@@ -1,4 +1,4 @@
-"""Fits the cost model's correction to tuner logs and writes lib/Schedule/CorrectionWeights.inc.
+"""Fits the cost model's correction to tuner logs, and writes the .inc files of lib/Schedule.
 
     warpfold-bench --tune --family=matvec/fit --tune-log=log.jsonl
     python3 bench/fit_cost_model.py log.jsonl
@@ -29,6 +29,8 @@ import torch
 
 ROOT = Path(__file__).resolve().parent.parent
 WEIGHTS = ROOT / "lib/Schedule/CorrectionWeights.inc"
+FAVOURITES = WEIGHTS.with_name("Favourites.inc")
+HEADER = "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.\n"
 BATCH = 128
 # Only the schedules near the best need ranking well; slow ones need only look slow.
 NEAR_BEST = 0.15
@@ -56,6 +58,8 @@ class Kernel:
     default: str = ""
     # The terms of the schedules that are predicted to be near the best, and were not measured.
     unmeasured: list[list[float]] = field(default_factory=list)
+    # The search's knobs for each measured schedule that it still visits.
+    knobs: dict[str, tuple[int, ...]] = field(default_factory=dict)
 
 
 @dataclass
@@ -124,7 +128,9 @@ def add_case_terms(kernels: dict[int, Kernel], source: str, bench: Path) -> None
         for record in candidates(bench, source):
             kernel = kernels.get(record["kernel"], Kernel(""))
             is_rival = record["predicted_ns"] < (1 + NEAR_BEST) * min(kernel.ns.values(), default=0)
-            if is_rival and record["schedule"] not in kernel.ns:
+            if record["schedule"] in kernel.ns:
+                kernel.knobs[record["schedule"]] = tuple(record["knobs"])
+            elif is_rival:
                 kernel.unmeasured.append(record["cost_terms"])
 
 
@@ -281,13 +287,19 @@ def write_weights(model: Model) -> None:
     ]
     widths = ", ".join(str(layer.shape[1] - 1) for layer in model.layers)
     WEIGHTS.write_text(
-        "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.\n"
-        f"constexpr float kLeast[] = {braces(model.least)};\n"
+        f"{HEADER}constexpr float kLeast[] = {braces(model.least)};\n"
         f"constexpr float kMost[] = {braces(model.most)};\n"
         f"constexpr Network<{widths}> kNetworks[] = {{\n"
         + "".join(f"{{{network}}},\n" for network in networks)
         + "};\n"
     )
+
+
+def write_favourites(kernels: list[Kernel]) -> None:
+    """The knobs of each kernel's fastest schedule, which every search then tries."""
+    fastest = {own.knobs[min(own.knobs, key=own.ns.__getitem__)] for own in kernels if own.knobs}
+    rows = "".join(f"{{{', '.join(map(str, knobs))}}},\n" for knobs in sorted(fastest))
+    FAVOURITES.write_text(f"{HEADER}constexpr Space::Setting kFavourites[] = {{\n{rows}}};\n")
 
 
 def main() -> None:
@@ -306,6 +318,7 @@ def main() -> None:
     model = fit(fitted, arguments.steps, arguments.rate)
     report(model, kernels)
     write_weights(model)
+    write_favourites(fitted)
 
 
 if __name__ == "__main__":

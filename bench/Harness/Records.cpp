@@ -41,7 +41,8 @@ std::string candidateRecord(const Case &benchCase, size_t kernelIndex,
               {"schedule", candidate.schedule},
               {"default", isDefault},
               {"predicted_ns", candidate.predictedNs},
-              {"cost_terms", candidate.costTerms}};
+              {"cost_terms", candidate.costTerms},
+              {"knobs", candidate.knobs}};
   if (trial) {
     record["device"] = trial->device;
     record["round"] = trial->round;

@@ -456,7 +456,9 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
       // What the weights and the activations each ask of L2, as a multiple of the least traffic.
       log(0.1 + demand.allBytes * workgroups / (traffic + 1)),
       log(0.1 + demand.allMinorBytes * workgroups / (traffic + 1)), flag(schedule.warpgroup > 1),
-      log(real(countOf(plan.resultLayout().ranks)))};
+      log(real(countOf(plan.resultLayout().ranks))),
+      // Scalar code widens bf16 with other instructions than f16.
+      flag(!plan.unit && dominant && getElementTypeOrSelf(dominant->buffer).isBF16())};
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-6 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted && info.fixedTile() == 0)

@@ -10,9 +10,11 @@ constexpr int kDescents = 2;
 /// The search then leaps from the best of each family until it has priced this many schedules, in
 /// all and for each family. A kernel of dynamic size is searched for each of many ranges, and so
 /// less thoroughly.
-constexpr size_t kPriced = 3200, kPricedInFamily = 1500, kPricedForRange = 500;
+constexpr size_t kPriced = 2600, kPricedInFamily = 1000, kPricedForRange = 500;
 constexpr int kMaxLeaps = 1500, kStepsInLeap[] = {5, 9, 13};
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
+
+#include "Favourites.inc"
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
 bool hasPlainBody(KernelInfo &info) {
@@ -36,6 +38,8 @@ public:
 
   void run() {
     descendFromSeeds();
+    if (constraints.target.isFitted)
+      descendFromFavourites();
     if (found.empty())
       sample();
     leapFromBest();
@@ -54,6 +58,18 @@ public:
     for (const Space::Setting &setting : starts)
       if (descents[setting[Space::Family]]++ < kDescents)
         descend(setting);
+  }
+
+  /// The best hollows are narrow, and what was fastest for another kernel often lies in one.
+  void descendFromFavourites() {
+    std::vector<std::pair<double, Space::Setting>> starts;
+    for (const Space::Setting &setting : kFavourites)
+      if (setting == space.confine(setting) && costOf(setting) != HUGE_VAL)
+        starts.emplace_back(costOf(setting), setting);
+    llvm::sort(starts);
+    for (const Space::Setting &setting :
+         llvm::make_second_range(llvm::ArrayRef(starts).take_front(kDescents)))
+      descend(setting);
   }
 
   /// A descent stops in the nearest hollow. A few random steps from the best lead to others.
@@ -119,7 +135,7 @@ private:
     if (int64_t fewer = schedule->residents * 3 / 4;
         (info.numSweeps > 1 || info.keepsOrder() || isRagged) && fewer >= 3 * estimate.share)
       schedule->residents = fewer;
-    found.push_back({*schedule, std::move(estimate)});
+    found.push_back({*schedule, std::move(estimate), setting});
     entry->second = found.back().estimate.ns;
     std::pair own(entry->second, setting);
     auto &best = bests.try_emplace(setting[Space::Family], own).first->second;

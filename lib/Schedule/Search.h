@@ -9,6 +9,7 @@ namespace warpfold {
 struct Choice {
   Schedule schedule;
   CostModel::Estimate estimate;
+  std::optional<Space::Setting> setting;
 };
 
 /// Nothing if the schedule cannot apply.

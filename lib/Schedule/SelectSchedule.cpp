@@ -233,7 +233,9 @@ std::vector<KernelCandidates> Selector::listCandidates() {
     };
     for (Choice &choice : options.schedules.empty() ? sampleSchedules(info, constraints) : choices)
       own.candidates.push_back(
-          {textOf(choice), choice.estimate.ns, std::move(choice.estimate.terms)});
+          {textOf(choice), choice.estimate.ns, std::move(choice.estimate.terms),
+           choice.setting ? std::vector(choice.setting->begin(), choice.setting->end())
+                          : std::vector<int>()});
     if (std::optional<Choice> choice = chooseSchedule(info, constraints))
       own.defaultSchedule = textOf(*choice);
   }

@@ -12,6 +12,8 @@ struct Candidate {
   double predictedNs;
   /// The terms that the cost model weighs to get `predictedNs`.
   std::vector<double> costTerms;
+  /// The knobs of the search that spell it; empty if it was given by hand.
+  std::vector<int> knobs;
 };
 
 /// The choice that schedule selection has for one kernel of static size.
