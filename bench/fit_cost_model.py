@@ -223,12 +223,12 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     distance = torch.nn.SmoothL1Loss(beta=0.02)
     rival_chance = (shares / rivalled.bincount(minlength=len(shares)).clamp(min=1).sqrt())[rivalled]
 
-    @torch.no_grad()
     def draw_batches() -> list[torch.Tensor]:
         """A third of the draws go to the slow or unmeasured schedules that would now be picked."""
-        guesses = predict(terms).mean(0)
+        with torch.no_grad():
+            guesses, rival_guesses = predict(terms).mean(0), predict(rivals).mean(0)
         is_mistaken = (guesses < guesses[own_bests] + TIE) & (times > times[own_bests] + 2 * TIE)
-        is_flattered = predict(rivals).mean(0) < guesses[bests[rivalled]] + TIE
+        is_flattered = rival_guesses < guesses[bests[rivalled]] + TIE
         regret = (times - times[own_bests]).clamp(max=NEAR_BEST) * shares.repeat_interleave(counts)
         drawn = [
             torch.multinomial(

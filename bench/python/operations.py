@@ -36,7 +36,6 @@ OPERATIONS: dict[str, tuple[Function, Function]] = {
 }
 
 
-@torch.no_grad()
 def main() -> int:
     print(torch.cuda.get_device_name() if DEVICE == "cuda" else "no GPU: these are simulator times")
     print(f"{'us on the device, and on the host':28}{'ops':>17}{'backend':>17}{'eager':>17}")
@@ -46,7 +45,11 @@ def main() -> int:
         for name, (theirs, ours) in OPERATIONS.items():
             wanted = theirs(*(each.float() for each in inputs)).double()
             row = f"{name:16}{'x'.join(map(str, shape)):>12}"
-            for function in (ours, torch.compile(theirs, backend="warpfold", dynamic=False), theirs):
+            for function in (
+                ours,
+                torch.compile(theirs, backend="warpfold", dynamic=False),
+                theirs,
+            ):
                 call = partial(function, *inputs)
                 error = (call().double() - wanted).norm() / wanted.norm().clamp(min=1)
                 if function is not theirs and not error < 0.01:

@@ -131,7 +131,7 @@ def test_inputs_are_updated_in_place(device, reports):
     zeros = [torch.zeros(shape, device=device) for shape in [(), (8,), (4, 8)]]
     ours = [zeros[0].long(), *zeros[1:]]
     theirs, forward = copy.deepcopy(ours), compiled(step)
-    for x in torch.randn(3, 8, device=device):
+    for x in torch.randn(4, 8, device=device):
         assert_close((forward(*ours, x), ours), (step(*theirs, x), theirs))
     assert left_ops(reports[0]) == {"logcumsumexp", "flip", "_assert_async.msg"}
 

@@ -193,7 +193,9 @@ SCHEDULES = {
 @pytest.mark.parametrize("form", FORMATS, ids=lambda form: "-".join(map(str, form[:3])))
 def test_quantized(run_with, whole, target, form, schedule):
     name, group, half, along_n, along_k = form
-    if "warpgroup" in (schedule or "") and (target not in ("native", "sm_90") or name == "int8_int8"):
+    if "warpgroup" in (schedule or "") and (
+        target not in ("native", "sm_90") or name == "int8_int8"
+    ):
         pytest.skip("warpgroups multiply 16-bit floats on sm_90")
     stored, weights = getattr(Weights(group, half), name)()
     # The first token picks out one weight of each row, so no error hides in a sum.

@@ -74,7 +74,7 @@ int64_t longestUnchained(SortOp op) {
   return countPasses(op) < 4 ? INT64_MAX : countPasses(op) == 4 ? 1 << 25 : kTypicalExtent;
 }
 
-int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, double keys,
+int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, int64_t keys,
                    const Target &target) {
   int64_t bytes = 0, words = 1, tile = kLargestTile;
   for (const TensorBuffer &result : results) {
@@ -85,8 +85,8 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, double keys,
   // two tiles take all the registers of a multiprocessor.
   int64_t room = std::min(target.maxSharedBytes, target.residentSharedBytes / 2) - kCounterBytes;
   int64_t filling = std::min(kHeldRegisters / words, room / bytes / kNumBuckets) * kNumBuckets;
-  if (target.isFitted && length >= kMaxUnsummedTiles * filling &&
-      keys >= static_cast<double>(kEnoughTiles * filling))
+  if (target.isFitted && filling > kLeastTile && length >= kMaxUnsummedTiles * filling &&
+      keys >= kEnoughTiles * filling)
     return filling;
 
   while (tile * bytes > kTileBytes)
@@ -99,7 +99,7 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, double keys,
       length > kMaxUnsummedTiles / 2 * kLeastTile && length <= 2 * kMaxUnsummedTiles * kLeastTile
           ? 2 * kLeastTile
           : kLeastTile;
-  while (tile > least && static_cast<double>(tile * kEnoughTiles) > keys)
+  while (tile > least && tile * kEnoughTiles > keys)
     tile /= 2;
   return tile;
 }
@@ -196,10 +196,8 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results, ArrayRef<Te
   unsigned axis = op.getDimension();
   Indices countsShape = withoutAxis(shape, axis);
   int64_t passes = countPasses(op);
-  int64_t tile = chooseTile(results, longest,
-                            static_cast<double>(estimate(productOf(countsShape))) *
-                                static_cast<double>(longest),
-                            *getTarget(function));
+  int64_t keys = shape[axis].asConstant() ? estimate(productOf(shape)) : longest;
+  int64_t tile = chooseTile(results, longest, keys, *getTarget(function));
   Index tiles = indices.ceilDiv(shape[axis], tile);
   bool isChained = longest > longestUnchained(op);
   bool isSummed = !isChained && tiles.asConstant().value_or(INT64_MAX) > kMaxUnsummedTiles;
@@ -256,7 +254,7 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results, ArrayRef<Te
 void Former::sortAnyLength(SortOp op, ArrayRef<TensorBuffer> results,
                            ArrayRef<TensorBuffer> spares) {
   Location loc = op.getLoc();
-  Index length = results[0].shape[op.getDimension()];
+  const Index &length = results[0].shape[op.getDimension()];
   for (int64_t shorter = 0; int64_t longest : std::set<int64_t>{
                                 kTypicalExtent, longestUnchained(op), kLongestInWords, INT64_MAX}) {
     Operation *before = kernels.empty() ? nullptr : &kernels.back();

@@ -166,7 +166,9 @@ class _GraphCompiler:
             report.programs.append(function)
             report.taken.update(_op_name(n) for n in step.nodes if n.target is not operator.getitem)
             call = graph.call_function(function, tuple(map(value, region.inputs)))
-            values.update({n: value(written) for n in step.members if (written := written_input(n))})
+            values.update(
+                {n: value(written) for n in step.members if (written := written_input(n))}
+            )
             for index, node in enumerate(step.outputs):
                 several = len(step.outputs) > 1
                 result = graph.call_function(operator.getitem, (call, index)) if several else call

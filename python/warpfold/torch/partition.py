@@ -97,7 +97,12 @@ class Partition:
             followers = [self._stages[follower] for follower in self._followers[node]]
             if self.is_free(node):
                 self._stages[node] = min(followers, default=len(self._order))
-            elif node in self._taken and node not in reduced and followers and not written_input(node):
+            elif (
+                node in self._taken
+                and node not in reduced
+                and followers
+                and not written_input(node)
+            ):
                 is_stored = any(user not in self._taken for user in self._final_users(node))
                 if not is_stored and not any(map(written_input, self._final_users(node))):
                     self._stages[node] = min(followers) // 2 * 2

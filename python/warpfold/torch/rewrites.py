@@ -133,12 +133,18 @@ def check_written_slices(graph: Graph) -> None:
         return node
 
     fits: dict[torch.device, Node] = {}
-    writes = filter(writes_one_slice, graph.nodes)
-    limits = dict.fromkeys((n.args[2], n.meta["val"].shape[n.args[1]]) for n in writes)
+    checked: set[tuple[Node, int]] = set()
+    for write in list(filter(writes_one_slice, graph.nodes)):
+        _, axis, index, _ = write.args
+        device, limit = index.meta["val"].device, write.meta["val"].shape[axis]
+        if (index, limit) in checked:
+            continue
+        checked.add((index, limit))
+        # By the end of the graph, an index that is an input may have been updated.
+        with graph.inserting_before(write):
+            fit = call(aten.eq.Tensor, index, call(aten.clamp.default, index, 0, limit - 1))
+            earlier = fits.get(device)
+            fits[device] = fit if earlier is None else call(aten.logical_and.default, earlier, fit)
     with graph.inserting_before(graph.output_node()):
-        for index, limit in limits:
-            device = index.meta["val"].device
-            own = call(aten.eq.Tensor, index, call(aten.clamp.default, index, 0, limit - 1))
-            fits[device] = call(aten.logical_and.default, fits[device], own) if device in fits else own
         for fit in fits.values():
             call(aten._assert_async.msg, fit, "index_copy_(): an index is out of bounds")
