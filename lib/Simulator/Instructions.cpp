@@ -370,6 +370,8 @@ InstructionTable makeTable() {
   // LLVM moves casts through this one.
   for (const char *type : {"i32", "f32", "v2i16", "v2f16", "v2bf16"})
     table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint32_t>>;
+  for (const char *type : {"i1", "i8"})
+    table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint8_t>>;
   for (const char *type : {"i16", "f16", "bf16"})
     table[concat("llvm.amdgcn.readlane.", type)] = instruction<readLane<uint16_t>>;
   for (const char *type : {"i64", "f64", "v2i32", "v2f32", "v4i16", "v4f16", "v4bf16"})
