@@ -156,7 +156,8 @@ void Former::sortByCounting(SortOp op, ArrayRef<TensorBuffer> results) {
 void Former::prepareChain(SortOp op, const TensorBuffer &counts) {
   Location loc = op.getLoc();
   Indices shape = sizes.shapeOf(op.getResult(0)), rows = withoutAxis(shape, op.getDimension());
-  Index length = shape[op.getDimension()], parts = indices.ceilDiv(length, kChainHistogramTile);
+  const Index &length = shape[op.getDimension()];
+  Index parts = indices.ceilDiv(length, kChainHistogramTile);
   int64_t digits = countPasses(op) * kNumBuckets;
   auto with = [](Indices all, ArrayRef<Index> more) {
     llvm::append_range(all, more);
