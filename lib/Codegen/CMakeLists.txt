@@ -1,4 +1,4 @@
-target_sources(Warpfold PRIVATE Codegen.cpp Cubin.cpp DotProducts.cpp Hsaco.cpp MathLibrary.cpp
+target_sources(Warpfold PRIVATE Codegen.cpp Cubin.cpp DotProducts.cpp Host.cpp Hsaco.cpp MathLibrary.cpp
                NarrowStores.cpp Optimize.cpp)
 target_link_libraries(Warpfold PRIVATE MLIRLLVMToLLVMIRTranslation MLIRNVVMToLLVMIRTranslation
                       MLIRROCDLToLLVMIRTranslation)

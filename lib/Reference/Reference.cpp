@@ -1,6 +1,8 @@
 #include "warpfold/Reference/Reference.h"
 
 #include "Stages.h"
+#include "warpfold/Codegen/Codegen.h"
+#include "warpfold/Codegen/Host.h"
 #include "warpfold/Compiler/Registration.h"
 #include "warpfold/Compiler/Source.h"
 #include "warpfold/Runtime/Error.h"
@@ -17,13 +19,11 @@
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
-#include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <cmath>
 #include <csetjmp>
 #include <cstring>
-#include <mutex>
 #include <numeric>
 
 using namespace mlir;
@@ -150,14 +150,9 @@ struct Code {
 };
 
 std::unique_ptr<ExecutionEngine> generateCode(ModuleOp module, bool optimize) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-  });
-  auto host = orThrow(llvm::orc::JITTargetMachineBuilder::detectHost());
-  host.setCodeGenOptLevel(optimize ? llvm::CodeGenOptLevel::Less : llvm::CodeGenOptLevel::None);
-  std::unique_ptr<llvm::TargetMachine> machine = orThrow(host.createTargetMachine());
+  initializeBackEnds();
+  std::unique_ptr<llvm::TargetMachine> machine =
+      orThrow(describeHost(optimize).createTargetMachine());
   auto transform = [optimize, optimizer = makeOptimizingTransformer(1, 0, machine.get())](
                        llvm::Module *code) -> llvm::Error {
     // This lets accumulators stay in registers.
@@ -171,7 +166,7 @@ std::unique_ptr<ExecutionEngine> generateCode(ModuleOp module, bool optimize) {
                                                  .enablePerfNotificationListener = false},
                                                 std::move(machine)));
   engine->registerSymbols([](llvm::orc::MangleAndInterner mangle) {
-    llvm::orc::SymbolMap symbols;
+    llvm::orc::SymbolMap symbols = hostConversions(mangle);
     auto add = [&](StringRef name, auto *function) {
       symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(function),
                                llvm::JITSymbolFlags::Exported};

@@ -70,3 +70,20 @@ def test_floats(run, whole, element):
     ufuncs |= {"minnumf": np.fmin, "maximumf": np.maximum, "minimumf": np.minimum}
     folds = {op: lambda _, ufunc=ufunc: ufunc.reduce(x, 1) for op, ufunc in ufuncs.items()}
     compare(run, element, x.astype(FLOATS[element]), folds)
+
+
+def test_bf16_keeps_subnormals_on_any_host(run):
+    """An x86 back end carries a bf16 into a loop as an f32, and narrows it again there."""
+    source = """func.func @f(%x: tensor<255xbf16>, %y: bf16) -> tensor<255xbf16> {
+      %raised = linalg.map ins(%x : tensor<255xbf16>) outs(%x : tensor<255xbf16>)
+        (%v: bf16, %unused: bf16) {
+          %keeps = arith.cmpf uge, %v, %y : bf16
+          %least = math.absf %y : bf16
+          %chosen = arith.select %keeps, %v, %least : bf16
+          linalg.yield %chosen : bf16
+        }
+      return %raised : tensor<255xbf16>
+    }"""
+    steps = np.arange(1, 256, dtype=np.uint16)
+    raised = run(source, steps.view(FLOATS["bf16"]), np.array(100, np.uint16).view(FLOATS["bf16"]))
+    assert_array_equal(raised.view(np.uint16), np.maximum(steps, 100))
