@@ -122,6 +122,9 @@ struct Distribution {
   int64_t widthOf(KernelInfo &info, const Access &access, const Layout &held) const;
 };
 
+/// The loads of each sweep, for a plan whose layouts and trips are settled.
+std::vector<std::vector<LoadPlan>> planLoads(KernelInfo &info, const Distribution &plan);
+
 /// `Distribution::get`, with the failure reported on the kernel.
 mlir::FailureOr<Distribution> distributionOf(KernelInfo &info, const Target &target,
                                              const Schedule &schedule);
