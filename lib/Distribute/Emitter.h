@@ -72,6 +72,8 @@ private:
   CodeBuilder &code;
   const Distribution &plan;
   std::vector<Stream> streams;
+  /// Rows whose place another load of the same trip gives.
+  std::vector<Stream> gathers;
   bool hasRing = false, hasStretches = false;
 };
 

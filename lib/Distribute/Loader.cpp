@@ -37,8 +37,12 @@ void fetch(Emitter &emitter, const LoadPlan &load, ArrayRef<Site> sites) {
 Loader::Loader(Emitter &emitter, int sweep)
     : emitter(emitter), code(emitter.code), plan(emitter.plan) {
   for (const LoadPlan &load : plan.loads[sweep]) {
-    if (!isPredictable(emitter.info, *load.access))
+    // A single element is read where it is used, and an index from a scan is not known in time.
+    if (!isPredictable(emitter.info, *load.access)) {
+      if (load.chunkBytes > load.access->elementBytes && !emitter.info.keepsOrder())
+        gathers.push_back({&load, Route::Direct});
       continue;
+    }
     streams.push_back({&load, !load.isAhead         ? Route::Direct
                               : plan.usesRing(load) ? Route::Ring
                                                     : Route::Registers});
@@ -234,6 +238,8 @@ void Loader::beginTrip(const Index &trip, ValueRange carried) {
         });
     emitter.evaluator.setPieces(*stream.load->access, sites, pieces);
   }
+  for (const Stream &stream : gathers)
+    fetch(emitter, *stream.load, sitesOf(stream, trip));
 }
 
 CodeBuilder::Values Loader::loadAhead(const Index &trip, ValueRange carried) {

@@ -85,3 +85,25 @@ func.func @stretch(%x: tensor<4x4096xf32>, %y: tensor<4xf32>) -> tensor<4xf32> {
       {warpfold.schedule = #warpfold.schedule<vector = [1, 16], lanes = [1, 32], pipeline = 2>}
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+// A row that an index picks at each step of the sum is read in vectors too.
+// CHECK-LABEL: gpu.func @gathered_rows
+// CHECK:       scf.for
+// CHECK:       stream_load {{.*}} vector<4xi32>
+// CHECK-NOT:   load {{.*}} f16
+func.func @gathered_rows(%table: tensor<1000x256xf16>, %picks: tensor<50xi16>, %y: tensor<256xf16>) -> tensor<256xf16> {
+  %0 = linalg.generic {indexing_maps = [affine_map<(n, k) -> (k)>, affine_map<(n, k) -> (n)>],
+                       iterator_types = ["parallel", "reduction"]}
+      ins(%picks : tensor<50xi16>) outs(%y : tensor<256xf16>)
+      attrs = {warpfold.schedule = #warpfold.schedule<vector = [8, 1], lanes = [32, 1]>} {
+  ^bb0(%pick: i16, %sum: f16):
+    %row = arith.index_cast %pick : i16 to index
+    %n = linalg.index 0 : index
+    %value = tensor.extract %table[%row, %n] : tensor<1000x256xf16>
+    %next = arith.addf %sum, %value : f16
+    linalg.yield %next : f16
+  } -> tensor<256xf16>
+  return %0 : tensor<256xf16>
+}
