@@ -162,6 +162,10 @@ std::optional<Field> Evaluator::straddlingFieldAt(Value value, const Site &site)
   Field field{valueAt(low, site), shift.getSExtValue(), kept.getActiveBits()};
   if (field.shift + field.bits <= 32)
     return field;
+  // The halves that meet make a word which keeps the field's place in its byte.
+  if (field.shift >= 16 && field.bits <= 16)
+    return Field{pickBytes(code, field.word, valueAt(high, site), 0x5432), field.shift - 16,
+                 field.bits};
   Value rest = shiftBy(code, valueAt(high, site), 32 - field.shift);
   return Field{code.make<arith::OrIOp>(shiftBy(code, field.word, -field.shift), rest), 0,
                field.bits};
@@ -268,12 +272,14 @@ Field Evaluator::joinFields(const Field &low, const Field &high) {
   if (low.word == high.word && high.shift == low.shift + 16)
     return low;
   // Moving whole bytes or halves serves every other field in them too.
+  bool sharesHalves = low.shift % 16 == high.shift % 16 && low.shift % 16 + low.bits <= 16;
   if (int64_t inByte = low.shift % 8;
-      low.shift % 16 != high.shift % 16 && inByte == high.shift % 8 && inByte + low.bits <= 8)
-    return {pickBytes(code, low.word, high.word, low.shift / 8 | (4 + high.shift / 8) << 8), inByte,
-            low.bits, low.isSigned};
-  int64_t place =
-      low.shift % 16 == high.shift % 16 && low.shift % 16 + low.bits <= 16 ? low.shift % 16 : 0;
+      !sharesHalves && inByte == high.shift % 8 && inByte + low.bits <= 16) {
+    auto twoBytes = [](int64_t first) { return first | (first + 1) % 8 << 4; };
+    int64_t choices = twoBytes(low.shift / 8) | twoBytes(4 + high.shift / 8) << 8;
+    return {pickBytes(code, low.word, high.word, choices), inByte, low.bits, low.isSigned};
+  }
+  int64_t place = sharesHalves ? low.shift % 16 : 0;
   Type halves = VectorType::get(2, code.getI16Type());
   auto half = [&](const Field &field) {
     int64_t start = field.shift - place, rest = start % 16;
@@ -298,7 +304,6 @@ Value Evaluator::convertIntegerPair(Value value, const Site &a, const Site &b, F
   if (!isa_and_nonnull<arith::SIToFPOp, arith::UIToFPOp>(op))
     return {};
 
-  Type type = VectorType::get(2, half);
   Value integer = op->getOperand(0), zeroPoint;
   int64_t exact = int64_t{1} << storedBits(half);
   if (auto subtract = integer.getDefiningOp<arith::SubIOp>();
@@ -306,22 +311,29 @@ Value Evaluator::convertIntegerPair(Value value, const Site &a, const Site &b, F
       2 * exact <= llvm::maxIntN(bitsOf(integer)) && bias == 0 &&
       isWithin(subtract.getLhs(), true, exact) && isWithin(subtract.getRhs(), true, exact / 2))
     integer = subtract.getLhs(), zeroPoint = subtract.getRhs();
-  int64_t sameBias = 0;
-  std::optional<Field> low = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), a, bias);
-  std::optional<Field> high = convertedFieldAt(integer, isa<arith::SIToFPOp>(op), b, sameBias);
-  if (!low || !high || low->bits != high->bits || low->isSigned != high->isSigned)
-    return {};
-  if (low->bits > storedBits(half))
-    return half.isBF16() && low->bits == 8 && low->isSigned && bias == 0 && !zeroPoint
-               ? throughExponent(code, joinFields(*low, *high), half)
-               : Value();
   auto zeroAt = [&](const Site &site) {
     return code.make<arith::SIToFPOp>(half, valueAt(zeroPoint, site));
   };
-  Value zeros = zeroPoint
-                    ? code.make<vector::FromElementsOp>(type, ValueRange{zeroAt(a), zeroAt(b)})
-                    : Value();
-  return throughMantissa(joinFields(*low, *high), bias, type, zeros);
+  Value zeros = zeroPoint ? convertFields(zeroPoint, /*isSigned=*/true, 0, a, b, half) : Value();
+  if (zeroPoint && !zeros)
+    zeros = code.make<vector::FromElementsOp>(VectorType::get(2, half),
+                                              ValueRange{zeroAt(a), zeroAt(b)});
+  return convertFields(integer, isa<arith::SIToFPOp>(op), bias, a, b, half, zeros);
+}
+
+/// Null unless `integer` is a field at both sites, and short enough.
+Value Evaluator::convertFields(Value integer, bool isSigned, int64_t bias, const Site &a,
+                               const Site &b, FloatType half, Value zeros) {
+  int64_t sameBias = 0;
+  std::optional<Field> low = convertedFieldAt(integer, isSigned, a, bias);
+  std::optional<Field> high = convertedFieldAt(integer, isSigned, b, sameBias);
+  if (!low || !high || low->bits != high->bits || low->isSigned != high->isSigned)
+    return {};
+  if (low->bits > storedBits(half))
+    return half.isBF16() && low->bits == 8 && low->isSigned && bias == 0 && !zeros
+               ? throughExponent(code, joinFields(*low, *high), half)
+               : Value();
+  return throughMantissa(joinFields(*low, *high), bias, VectorType::get(2, half), zeros);
 }
 
 /// Looks two nibbles up in a table of at most 16 entries, which is held in registers with its low

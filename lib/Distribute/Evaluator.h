@@ -80,6 +80,8 @@ private:
   mlir::Value convertInteger(mlir::Operation *op, const Site &site);
   mlir::Value convertIntegerPair(mlir::Value value, const Site &a, const Site &b,
                                  mlir::FloatType half);
+  mlir::Value convertFields(mlir::Value integer, bool isSigned, int64_t bias, const Site &a,
+                            const Site &b, mlir::FloatType half, mlir::Value zeros = {});
   mlir::Value convertFloatPair(mlir::Value value, const Site &a, const Site &b,
                                mlir::FloatType half);
   mlir::Value lookUpPair(mlir::Value value, const Site &a, const Site &b, mlir::FloatType half);

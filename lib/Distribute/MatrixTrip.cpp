@@ -3,6 +3,8 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
+#include <numeric>
+
 using namespace mlir;
 
 namespace warpfold {
@@ -78,6 +80,10 @@ SmallVector<int64_t> MatrixTrip::orderDepth(const Layout &layout) {
         (isa<FloatType>(operand.getType()) && operand.getType().getIntOrFloatBitWidth() == 8))
       return;
     std::optional<Field> first = fieldAt(0);
+    // Codes of other widths than a power of two never do. Their next best is whole bytes apart.
+    if (int64_t apart = first ? 8 / std::gcd(first->bits, 8) : 0;
+        first && !llvm::isPowerOf2_64(first->bits) && vector % (2 * apart) == 0)
+      distance = std::max(distance, apart);
     for (int64_t apart = 2; first && vector % (2 * apart) == 0; apart *= 2)
       if (std::optional<Field> other = fieldAt(apart);
           other && other->word == first->word && other->shift == first->shift + 16)
