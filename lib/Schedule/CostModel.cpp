@@ -111,6 +111,8 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
               : load.isMajor || isShared ? words
                                          : std::min<int64_t>(words, 32);
   }
+  // A warpgroup's loop keeps a few more addresses. Without room for them, it spills what it loads.
+  loaded += plan.schedule.warpgroup > 1 ? 4 : 0;
   // A warpgroup holds the decoded fragments of a whole run at once, and a scaled run's sums
   // besides.
   if (plan.schedule.warpgroup > 1 && plan.contractions[0].decodes())
