@@ -123,7 +123,7 @@ def time_first_call(contender: str) -> None:
 
 
 def first() -> None:
-    for contender in ("ops", "aot_eager", "warpfold", "inductor"):
+    for contender in ("ops", "eager", "aot_eager", "warpfold", "inductor"):
         with tempfile.TemporaryDirectory() as folder:
             caches = ("WARPFOLD_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
             environment = os.environ | dict.fromkeys(caches, folder)
