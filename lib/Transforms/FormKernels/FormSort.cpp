@@ -94,11 +94,10 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, int64_t keys,
   // A row of one tile needs no histogram.
   if (length <= tile)
     return llvm::divideCeilSigned(length, kNumBuckets) * kNumBuckets;
-  // A few tiles need no scan of their counts, and the fewer, the sooner they are added up.
-  int64_t least =
-      length > kMaxUnsummedTiles / 2 * kLeastTile && length <= 2 * kMaxUnsummedTiles * kLeastTile
-          ? 2 * kLeastTile
-          : kLeastTile;
+  // A few tiles need no scan of their counts, which is worth making them twice as large.
+  int64_t least = llvm::divideCeilSigned(length, kMaxUnsummedTiles * kLeastTile) == 2
+                      ? 2 * kLeastTile
+                      : kLeastTile;
   while (tile > least && tile * kEnoughTiles > keys)
     tile /= 2;
   return tile;
