@@ -142,8 +142,8 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
       loaded = std::max(loaded, 2 * step.parts / step.readerSpan(info.reductionLoop) *
                                     countOf(step.to.registers) * countWords(info.reduces));
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
-  // Offsets of dynamic size take two registers each.
-  return (info.kernel.getDynamicExtents().empty() ? 20 : 32) + loaded +
+  // Offsets of dynamic size take two registers each, but a scan, select or sort has few of them.
+  return (info.kernel.getDynamicExtents().empty() || info.keepsOrder() ? 20 : 32) + loaded +
          countOf(sums.registers) * countWords(info.reduces);
 }
 
