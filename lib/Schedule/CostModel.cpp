@@ -142,9 +142,10 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
       loaded = std::max(loaded, 2 * step.parts / step.readerSpan(info.reductionLoop) *
                                     countOf(step.to.registers) * countWords(info.reduces));
   const Layout &sums = plan.unit ? plan.layout : plan.partial;
-  // Offsets of dynamic size take two registers each, but a scan, select or sort has few of them.
-  return (info.kernel.getDynamicExtents().empty() || info.keepsOrder() ? 20 : 32) + loaded +
-         countOf(sums.registers) * countWords(info.reduces);
+  // Offsets of dynamic size take two registers each, but a select has few of them.
+  bool hasWideOffsets =
+      !info.kernel.getDynamicExtents().empty() && !isa_and_nonnull<CompactOp>(info.counting);
+  return (hasWideOffsets ? 32 : 20) + loaded + countOf(sums.registers) * countWords(info.reduces);
 }
 
 /// Instructions for each element of an operand that is decoded two at a time.
