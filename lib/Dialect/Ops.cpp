@@ -341,7 +341,10 @@ LogicalResult HistogramOp::verify() {
 LogicalResult PartitionOp::verify() {
   if (failed(verifyCounting(*this)))
     return failure();
-  int64_t length = cast<KernelOp>((*this)->getParentOp()).getStaticExtents().back();
+  auto kernel = cast<KernelOp>((*this)->getParentOp());
+  int64_t length = kernel.getStaticExtents().back();
+  if (length < 0 && kernel.getLimits() && kernel.getLimits()->back() > 0)
+    length = kernel.getLimits()->back();
   if (!getSummed() && !getChained() &&
       (length < 0 || llvm::divideCeil(length, getTile()) > kMaxUnsummedTiles))
     return emitOpError()

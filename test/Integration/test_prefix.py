@@ -210,17 +210,28 @@ def test_sort_is_stable(run, kind, shape):
     check_sort(run, make_data(kind, shape, "i16"), "i16", flags="descending unsigned")
 
 
+def unchecked(runner, is_dynamic):
+    """Runs without the reference, and perhaps compiled for rows of any length."""
+
+    def run(source, *inputs, outputs):
+        source = source.replace(f"{inputs[0].shape[-1]}x", "?x") if is_dynamic else source
+        return runner(source, *inputs, outputs=outputs, check=False)
+
+    return run
+
+
 @pytest.mark.parametrize(("kind", "is_dynamic"), [("random", True), ("few", False)])
 def test_chained_sort(device_flags, tmp_path, kind, is_dynamic):
     """Past 2^20 keys of 64 bits, each tile looks back for the counts of the earlier ones."""
     x = make_data(kind, ((1 << 20) + 77,), "f64")
-    runner = Runner(device_flags, tmp_path)
+    check_sort(unchecked(Runner(device_flags, tmp_path), is_dynamic), x, "f64", flags="descending")
 
-    def run(source, *inputs, outputs):
-        source = source.replace(f"{len(x)}x", "?x") if is_dynamic else source
-        return runner(source, *inputs, outputs=outputs, check=False)
 
-    check_sort(run, x, "f64", flags="descending")
+@pytest.mark.parametrize("shape", [(3, 7), (2, 2049), (65536,), (65537,)])
+def test_dynamic_sort_of_few_tiles(device_flags, tmp_path, shape):
+    """Up to 32 tiles add up each other's counts, and must leave out those that the row lacks."""
+    run = unchecked(Runner(device_flags, tmp_path), is_dynamic=True)
+    check_sort(run, make_data("random", shape, "i16"), "i16")
 
 
 def test_sort_along_the_first_axis(run):

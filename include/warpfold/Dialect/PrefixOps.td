@@ -57,7 +57,7 @@ def Warpfold_PartitionOp : Warpfold_CountingOp<"partition"> {
   let summary = "Give each point its position in the stable order of the unsigned keys";
   let description = [{
     The buffer holds what `warpfold.histogram` wrote, or with `summed` its running sums over the
-    tiles, which a row of more than 32 tiles or of dynamic length needs. A row that is known to be
+    tiles, which a row needs unless it is known to have at most 32. A row that is known to be
     a single tile does not read it. The result may be used only in the offsets of stores.
 
     With `chained p`, the tiles pass their counts on by themselves. The buffer then has 256 states

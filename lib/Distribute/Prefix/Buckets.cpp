@@ -116,9 +116,12 @@ std::pair<Value, Value> Counts::read() {
     return {code.make<arith::SelectOp>(code.compare(eq, rank, 0), earlier, previous),
             load(tiles - 1)};
   }
-  for (int64_t tile = 0; tile < tiles.constantPart(); ++tile) {
+  // A row of dynamic length may have fewer tiles than were planned for.
+  for (int64_t tile = 0; tile < emitter.plan.groups; ++tile) {
     earlier = code.make<arith::SelectOp>(code.compare(eq, rank, tile), all, earlier);
-    all = code.make<arith::AddIOp>(all, load(tile));
+    Value count = code.computeIf(code.compare(ult, tile, tiles), {code.integer(0, type)},
+                                 [&] { return Values{load(tile)}; })[0];
+    all = code.make<arith::AddIOp>(all, count);
   }
   return {earlier, all};
 }

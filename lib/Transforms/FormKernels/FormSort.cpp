@@ -19,6 +19,7 @@ constexpr double kComparisonsPerKey = 64, kComparisonsPerPass = 1 << 23;
 /// Tiles shrink to the least until there are this many, and grow until they fill this much shared
 /// memory.
 constexpr int64_t kEnoughTiles = 512, kLeastTile = 2048, kLargestTile = 8192, kTileBytes = 48 << 10;
+constexpr int64_t kLongestUnsummed = kMaxUnsummedTiles * kLeastTile;
 /// What a thread can spare for its elements and their ranks, and a workgroup needs for counting.
 constexpr int64_t kHeldRegisters = 96, kCounterBytes = 16 << 10;
 /// A chained sort counts all digits in one pass, with tiles large enough to make the counts few.
@@ -95,9 +96,8 @@ int64_t chooseTile(ArrayRef<TensorBuffer> results, int64_t length, int64_t keys,
   if (length <= tile)
     return llvm::divideCeilSigned(length, kNumBuckets) * kNumBuckets;
   // A few tiles need no scan of their counts, which is worth making them twice as large.
-  int64_t least = llvm::divideCeilSigned(length, kMaxUnsummedTiles * kLeastTile) == 2
-                      ? 2 * kLeastTile
-                      : kLeastTile;
+  int64_t least =
+      llvm::divideCeilSigned(length, kLongestUnsummed) == 2 ? 2 * kLeastTile : kLeastTile;
   while (tile > least && tile * kEnoughTiles > keys)
     tile /= 2;
   return tile;
@@ -200,7 +200,7 @@ void Former::sortByDigits(SortOp op, ArrayRef<TensorBuffer> results, ArrayRef<Te
   int64_t tile = chooseTile(results, longest, keys, *getTarget(function));
   Index tiles = indices.ceilDiv(shape[axis], tile);
   bool isChained = longest > longestUnchained(op);
-  bool isSummed = !isChained && tiles.asConstant().value_or(INT64_MAX) > kMaxUnsummedTiles;
+  bool isSummed = !isChained && longest > kMaxUnsummedTiles * tile;
 
   if (isChained)
     countsShape.push_back((tiles + passes) * kNumBuckets);
@@ -255,8 +255,11 @@ void Former::sortAnyLength(SortOp op, ArrayRef<TensorBuffer> results,
                            ArrayRef<TensorBuffer> spares) {
   Location loc = op.getLoc();
   const Index &length = results[0].shape[op.getDimension()];
-  for (int64_t shorter = 0; int64_t longest : std::set<int64_t>{
-                                kTypicalExtent, longestUnchained(op), kLongestInWords, INT64_MAX}) {
+  std::set<int64_t> ends{kTypicalExtent, longestUnchained(op), kLongestInWords, INT64_MAX};
+  // Only a plain size gives its kernels the limits that show their tiles to be few.
+  if (length.asAtom())
+    ends.insert(kLongestUnsummed);
+  for (int64_t shorter = 0; int64_t longest : ends) {
     Operation *before = kernels.empty() ? nullptr : &kernels.back();
     sortByDigits(op, results, spares, longest);
     Value isLonger = sizes.compare(loc, sgt, length, std::exchange(shorter, longest));
