@@ -46,8 +46,7 @@ KernelInfo::KernelInfo(KernelOp kernel)
     : kernel(kernel), loops(indices.readLoops(kernel)), extents(indices.readExtents(kernel)),
       reductionLoop(kernel.getReduces() ? numLoops() - 1 : -1), estimates(loops.size()) {
   for (int loop = 0; loop < numLoops(); ++loop) {
-    int64_t limit =
-        extents[loop].asConstant().value_or(kernel.getLimits() ? (*kernel.getLimits())[loop] : 0);
+    int64_t limit = extents[loop].asConstant().value_or(kernel.getLimit(loop));
     setEstimate(loop, limit > 0 ? limit : kTypicalExtent, limit > 0);
   }
 

@@ -343,8 +343,8 @@ LogicalResult PartitionOp::verify() {
     return failure();
   auto kernel = cast<KernelOp>((*this)->getParentOp());
   int64_t length = kernel.getStaticExtents().back();
-  if (length < 0 && kernel.getLimits() && kernel.getLimits()->back() > 0)
-    length = kernel.getLimits()->back();
+  if (int64_t limit = kernel.getLimit(kernel.getNumLoops() - 1); length < 0 && limit > 0)
+    length = limit;
   if (!getSummed() && !getChained() &&
       (length < 0 || llvm::divideCeil(length, getTile()) > kMaxUnsummedTiles))
     return emitOpError()

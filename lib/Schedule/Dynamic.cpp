@@ -96,8 +96,7 @@ public:
     // Which access dominates depends on the sizes, so judge it at a small batch.
     auto rangesOf = [&](int loop, int64_t length) {
       return loop < 0 ? rangesUpTo({}, 0)
-                      : cutAt(rangesFor(info, loop, isFine, length),
-                              kernel.getLimits() ? (*kernel.getLimits())[loop] : 0);
+                      : cutAt(rangesFor(info, loop, isFine, length), kernel.getLimit(loop));
     };
     SmallVector<std::pair<SizeRange, SmallVector<SizeRange>>> ranges;
     for (const SizeRange &range : rangesOf(depth, 0))

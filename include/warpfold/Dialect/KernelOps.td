@@ -47,6 +47,8 @@ def Warpfold_KernelOp : Warpfold_Op<"kernel",
     unsigned getNumParallelLoops() { return getNumLoops() - getReduces(); }
     ::mlir::Block::BlockArgListType getLoops() { return getBody()->getArguments(); }
     ::llvm::SmallVector<::mlir::OpFoldResult> getExtents();
+    /// The loop's entry in `limits`, or 0 for no bound.
+    int64_t getLimit(unsigned loop) { return getLimits() ? (*getLimits())[loop] : 0; }
   }];
 }
 
