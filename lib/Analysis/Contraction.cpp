@@ -31,12 +31,6 @@ ConstantIntRanges rangeOf(Value integer, int depth) {
   return range;
 }
 
-Value beforeWidening(Value value) {
-  while (auto extend = value.getDefiningOp<arith::ExtFOp>())
-    value = extend.getIn();
-  return value;
-}
-
 bool convertsExactly(Value value, FloatType half) {
   auto type = cast<FloatType>(value.getType());
   if (type == half)
@@ -69,6 +63,12 @@ void collectFactors(KernelInfo &info, Value value, int64_t depth, Contraction &f
 
 } // namespace
 
+Value beforeWidening(Value value) {
+  while (auto extend = value.getDefiningOp<arith::ExtFOp>())
+    value = extend.getIn();
+  return value;
+}
+
 ConstantIntRanges rangeOf(Value integer) { return rangeOf(integer, /*depth=*/8); }
 
 bool isWithin(Value integer, bool isSigned, int64_t largest) {
@@ -98,6 +98,20 @@ Value tableIndexOf(KernelInfo &info, LoadOp load) {
          isWithin(index.getDefiningOp()->getOperand(0), /*isSigned=*/false, 15))
     index = index.getDefiningOp()->getOperand(0);
   return index.getType().isInteger() && isWithin(index, /*isSigned=*/false, 15) ? index : Value();
+}
+
+bool Contraction::orient(KernelInfo &info, int rows, int columns) {
+  auto fits = [&] {
+    return !contains(info.loopsOf(lhs), columns) && !contains(info.loopsOf(rhs), rows);
+  };
+  if (!fits())
+    std::swap(lhs, rhs);
+  return fits();
+}
+
+bool onlyReduces(KernelInfo &info) {
+  return !info.reduces.empty() && !info.keepsOrder() && info.numSweeps == 1 &&
+         info.storesIn(0, /*swept=*/true).empty();
 }
 
 std::optional<Contraction> matchContraction(KernelInfo &info, ReduceOp reduce, int64_t depth) {

@@ -159,8 +159,7 @@ llvm::Error Planner::matchMatrix() {
   auto [rows, columns] = *schedule.matrix;
   if ((rows == columns && rows >= 0) || std::max(rows, columns) >= info.numLoops() - 1)
     return refuse("'matrix' must name two different parallel loops");
-  if (info.reduces.empty() || info.keepsOrder() || info.numSweeps > 1 ||
-      !info.storesIn(0, /*swept=*/true).empty())
+  if (!onlyReduces(info))
     return refuse("the matrix unit needs a kernel that sweeps once and only sums");
   plan.unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
   if (!plan.unit)
@@ -174,18 +173,11 @@ llvm::Error Planner::matchMatrix() {
         "a lane holds {0} points of the reduction, but the matrix unit takes {1} at a time",
         depth.vector * depth.unroll, slots);
   for (ReduceOp reduce : info.reduces) {
-    // Lanes that hold less than one instruction's worth of a vector reach over several spans.
     std::optional<Contraction> found =
-        matchContraction(info, reduce, spans[depthLoop] * std::lcm(depth.vector, slots));
+        matchContraction(info, reduce, plan.unit->depthOf(depth.vector));
     if (!found || found->input.getIntOrFloatBitWidth() != plan.unit->elementBits)
       return refuse("the matrix unit needs a sum of products of f16, bf16 or i8");
-    auto fits = [&] {
-      return !contains(info.loopsOf(found->lhs), columns) &&
-             !contains(info.loopsOf(found->rhs), rows);
-    };
-    if (!fits())
-      std::swap(found->lhs, found->rhs);
-    if (!fits())
+    if (!found->orient(info, rows, columns))
       return refuse("the matrix unit needs one operand without loop {0} and one without loop {1}",
                     rows, columns);
     plan.contractions.push_back(*found);

@@ -43,6 +43,16 @@ int64_t balanced(int64_t count, int64_t most) { return ceilDiv(count, ceilDiv(co
 /// Whether the kernel's reductions are shared among threads, so that a strategy has a say.
 bool isCooperative(KernelInfo &info) { return !info.reduces.empty() && !info.hasOrderedFold; }
 
+/// Whether whole groups of points along `loop` share each element, as they do a scale, rather than
+/// having a few of its bits each.
+bool isPerGroup(const Access &access, int loop) {
+  double stride = access.strides[loop];
+  auto load = dyn_cast<LoadOp>(access.op);
+  return load && isa<FloatType>(load.getType())
+             ? stride < 1
+             : stride * static_cast<double>(8 * access.elementBytes) < 1;
+}
+
 } // namespace
 
 bool isWarpReduction(const Schedule &schedule, KernelInfo &info, const Target &target) {
@@ -65,8 +75,9 @@ int64_t Space::widestVector(const Access &access, int loop) {
     if (static_cast<double>(info.widthOf(access, trial)) >=
         static_cast<double>(trial[loop]) * stride)
       best = trial[loop];
-  return &access == dominantAccess(info) ? std::max(best, info.packedVectorOf(access, loop, 128))
-                                         : best;
+  return &access == dominantAccess(info) || isOrderFixedAlong(loop)
+             ? std::max(best, info.packedVectorOf(access, loop, 128))
+             : best;
 }
 
 Space::Space(KernelInfo &info, const Constraints &constraints)
@@ -93,8 +104,9 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     for (int loop = 0; loop < info.numLoops(); ++loop) {
       sharesOperands |= !access->isStore() && !contains(access->loops, loop) && info.numSweeps == 1;
       // How large an access is depends on the batch, and the order of a sum then must not.
-      if (constraints.batchInvariant && loop == depthLoop) {
-        vectors[loop] = std::max(vectors[loop], widestVector(*access, loop));
+      if (isOrderFixedAlong(loop)) {
+        if (!isPerGroup(*access, loop))
+          vectors[loop] = std::max(vectors[loop], widestVector(*access, loop));
         continue;
       }
       if (8 * info.estimateBytes(*access) < info.estimateBytes(*bySize[0]) ||
@@ -113,11 +125,11 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     vectors[depthLoop] = info.unalignedRows->widest;
   }
 
-  if (isCooperative(info) && !isPerOutput && !info.keepsOrder() && info.numSweeps == 1 &&
-      (!outputLoops.empty() || constraints.batchInvariant) &&
-      llvm::all_of(info.reduces,
-                   [&](ReduceOp reduce) { return matchContraction(info, reduce, 16).has_value(); }))
+  if (isCooperative(info) && !isPerOutput && onlyReduces(info) &&
+      (!outputLoops.empty() || constraints.batchInvariant))
     unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
+  if (unit && !matchContractions(/*vector=*/1))
+    unit = nullptr;
 
   bool sharesDepth = depthLoop >= 0 && !info.hasOrderedFold;
   ranges[Family] = 1 + lastFamily();
@@ -151,15 +163,25 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     fixDepthOrder();
 }
 
+/// Finds how the unit takes each sum, when a lane holds vectors of this length along the depth.
+bool Space::matchContractions(int64_t vector) {
+  contractions.clear();
+  for (ReduceOp reduce : info.reduces) {
+    std::optional<Contraction> found = matchContraction(info, reduce, unit->depthOf(vector));
+    if (!found || found->input.getIntOrFloatBitWidth() != unit->elementBits)
+      return false;
+    contractions.push_back(*found);
+  }
+  return true;
+}
+
 int Space::lastFamily() {
   if (!unit || unit->elementBits != 16 || constraints.target.warpgroup == 1 || reuseLoops.empty())
     return unit ? WeightsAsColumns : Scalar;
   int64_t tokens = info.estimateExtent(reuseLoops[0]);
-  return tokens >= kTokensForWarpgroupColumns ? WarpgroupColumns
-         : tokens >= kTokensForWarpgroupRows ||
-                 matchContraction(info, info.reduces[0], 16)->decodes()
-             ? WarpgroupRows
-             : WeightsAsColumns;
+  return tokens >= kTokensForWarpgroupColumns                             ? WarpgroupColumns
+         : tokens >= kTokensForWarpgroupRows || contractions[0].decodes() ? WarpgroupRows
+                                                                          : WeightsAsColumns;
 }
 
 /// Settles every knob that affects the order of a sum, from sizes that a batch does not change.
@@ -176,8 +198,10 @@ void Space::fixDepthOrder() {
     // loaded all at once.
     int64_t slots = countAlong(unit->lhs.registers, MatrixUnit::Depth);
     vector *= vector == 2 * slots && info.extents[depthLoop].divisor() % (2 * vector) == 0 ? 2 : 1;
-    int64_t steps =
-        ceilDiv(length, std::lcm(vector, slots) * countAlong(unit->lhs.lanes, MatrixUnit::Depth));
+    // The lanes of one instruction may have to stay within a group that shares a scale.
+    while (!matchContractions(vector))
+      vector /= 2;
+    int64_t steps = ceilDiv(length, unit->depthOf(vector));
     fixed[DepthLanes] = 0;
     fixed[DepthWarps] = log2(steps, 3);
     steps = ceilDiv(steps, int64_t{1} << fixed[DepthWarps]);
@@ -250,21 +274,25 @@ int64_t Space::roomAlong(int loop, const Point &tile) const {
 
 bool Space::placeMatrix(const Setting &setting, Schedule &schedule, Point &tile) {
   // The weights' loop is the longest that the other operand does not move along. A dot has none.
+  auto fits = [&](int rows, int columns) {
+    return llvm::all_of(contractions,
+                        [&](Contraction &sum) { return sum.orient(info, rows, columns); });
+  };
   int weights = -1;
   for (int loop : outputLoops)
-    if ((weights < 0 || info.estimateExtent(loop) > info.estimateExtent(weights)) &&
-        llvm::any_of(info.accesses, [&](const Access &access) {
-          return info.isSwept(access.op) && !contains(access.loops, loop);
-        }))
+    if ((weights < 0 || info.estimateExtent(loop) > info.estimateExtent(weights)) && fits(loop, -1))
       weights = loop;
   if (weights < 0 && !constraints.batchInvariant)
     return false;
-  int tokens = reuseLoops.empty() ? -1 : reuseLoops[0];
+  int tokens = !reuseLoops.empty() && fits(weights, reuseLoops[0]) ? reuseLoops[0] : -1;
   auto [rows, columns] = setting[Family] == WeightsAsColumns || setting[Family] == WarpgroupColumns
                              ? std::pair(tokens, weights)
                              : std::pair(weights, tokens);
-  if (setting[Family] >= WarpgroupRows)
+  if (setting[Family] >= WarpgroupRows) {
+    if (tokens < 0)
+      return false;
     schedule.warpgroup = constraints.target.warpgroup;
+  }
   schedule.matrix = {rows, columns};
   if (rows >= 0)
     tile[rows] *= unit->accumulator.tileSize(MatrixUnit::Row);

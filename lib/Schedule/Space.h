@@ -55,6 +55,7 @@ public:
   std::optional<Schedule> build(const Setting &setting);
 
 private:
+  bool isOrderFixedAlong(int loop) const { return constraints.batchInvariant && loop == depthLoop; }
   int64_t widestVector(const Access &access, int loop);
   int64_t roomAlong(int loop, const Point &tile) const;
   bool placeMatrix(const Setting &setting, Schedule &schedule, Point &tile);
@@ -63,6 +64,7 @@ private:
   bool placeWarpgroup(const Setting &setting, Schedule &schedule, Point &tile);
   bool trim(const Setting &setting, Schedule &schedule, Point &tile);
   bool placeDepth(const Setting &setting, Schedule &schedule, Point &tile);
+  bool matchContractions(int64_t vector);
   int lastFamily();
   void fixDepthOrder();
 
@@ -79,6 +81,7 @@ private:
   /// How far ahead of its row a sweep may start, under the setting that is being built.
   int64_t lead = 0;
   const MatrixUnit *unit = nullptr;
+  llvm::SmallVector<Contraction, 2> contractions;
   bool isPerOutput, sharesOperands = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include "llvm/ADT/StringExtras.h"
 
+#include <numeric>
+
 namespace warpfold {
 namespace {
 
@@ -126,6 +128,10 @@ Target rdna(llvm::StringRef name, int64_t multiprocessors, double memoryBytesPer
 }
 
 } // namespace
+
+int64_t MatrixUnit::depthOf(int64_t vector) const {
+  return countAlong(lhs.lanes, Depth) * std::lcm(vector, countAlong(lhs.registers, Depth));
+}
 
 const MatrixUnit *Target::findMatrixUnit(unsigned elementBits) const {
   for (const MatrixUnit &unit : matrixUnits)

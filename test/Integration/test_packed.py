@@ -214,6 +214,23 @@ def test_quantized(run_with, whole, target, form, schedule):
     np.testing.assert_allclose(read(y, half), expected, rtol=tolerance, atol=tolerance)
 
 
+# Sums of integers are the same in any order.
+FLOAT_FORMATS = [form[:3] for form in FORMATS if form[0] != "int8_int8"]
+
+
+@pytest.mark.parametrize(("name", "group", "half"), [*FLOAT_FORMATS, ("fp8", 32, "f16")])
+def test_quantized_rows_are_batch_invariant(run_with, name, group, half):
+    stored, _ = getattr(Weights(group, half), name)()
+    # With this many rows the activations outgrow the weights.
+    x = store(np.random.default_rng(0).standard_normal((70, K)) / 4, half)
+    run = run_with("--batch-invariant")
+    few, many = (
+        run(resize(f"quantized/{name}", M=m, N=N, K=K, G=group, T=half), x[-m:], *stored)
+        for m in (1, len(x))
+    )
+    np.testing.assert_array_equal(few, many[-1:])
+
+
 def test_act_order_is_the_same_once_sorted(run_with, whole):
     (qweight, *groups, g_idx), weights = Weights(128, "f16").gptq_act_order()
     source = resize("quantized/gptq_sorted", M=M, N=N, K=K, G=128, T="f16")

@@ -21,7 +21,13 @@ struct Contraction {
     return operand.getDefiningOp<LoadOp>() && operand.getType() == input;
   }
   bool decodes() const { return !isReady(lhs) || !isReady(rhs); }
+  /// Orders the operands such that `lhs` is the same along the loop `columns`, and `rhs` along
+  /// `rows`, if either order does. A loop may be -1, for none.
+  bool orient(KernelInfo &info, int rows, int columns);
 };
+
+/// Whether the kernel's one sweep feeds nothing but its reductions, as a matrix unit needs.
+bool onlyReduces(KernelInfo &info);
 
 /// `depth` is the stretch of the reduction loop that one instruction's lanes span; only a factor
 /// that is constant over it can be a scale.
@@ -30,6 +36,9 @@ std::optional<Contraction> matchContraction(KernelInfo &info, ReduceOp reduce, i
 /// The unsigned code that picks the entry, if `load` reads a table of at most 16 floats. Such a
 /// table is held in registers when it feeds the matrix unit.
 mlir::Value tableIndexOf(KernelInfo &info, LoadOp load);
+
+/// The float that `value` is extended from, or else `value` itself.
+mlir::Value beforeWidening(mlir::Value value);
 
 /// The values that an integer can take, judged from the ops that lead to it.
 mlir::ConstantIntRanges rangeOf(mlir::Value integer);

@@ -38,6 +38,10 @@ struct MatrixUnit {
 
   enum class Family { MmaSync, Mfma, Wmma };
   Family family = Family::MmaSync;
+
+  /// The stretch of the depth that one instruction draws on, when lanes hold vectors this long.
+  /// With less than an instruction's worth in a vector, it takes several from each lane.
+  int64_t depthOf(int64_t vector) const;
 };
 
 /// The size of the columns' fragment of a `warpfold.warpgroup_mma`, and the most that it takes.

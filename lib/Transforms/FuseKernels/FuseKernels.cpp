@@ -1,7 +1,7 @@
 #include "../CleanUp.h"
 #include "Domain.h"
 
-#include "warpfold/Analysis/KernelInfo.h"
+#include "warpfold/Analysis/Contraction.h"
 #include "warpfold/Transforms/Passes.h"
 
 #include "mlir/Analysis/SliceAnalysis.h"
@@ -28,6 +28,14 @@ constexpr size_t kSiblingsTried = 4;
 /// Up to this many points a kernel costs little more than its launch.
 constexpr int64_t kTinyPoints = 1024;
 
+/// Whether a reduction sums the products of two different values, as a matvec does.
+bool isDot(ReduceOp reduce) {
+  auto product = reduce.getElements().size() == 1
+                     ? beforeWidening(reduce.getElements()[0]).getDefiningOp<arith::MulFOp>()
+                     : nullptr;
+  return product && beforeWidening(product.getLhs()) != beforeWidening(product.getRhs());
+}
+
 struct Kernel {
   Kernel(KernelOp op, IndexValues &indices) : domain(op, indices) {
     op.walk([&](Operation *inner) {
@@ -36,7 +44,7 @@ struct Kernel {
       if (auto store = dyn_cast<StoreOp>(inner))
         stores.emplace_back(store, indices.readOffset(store));
       if (auto reduce = dyn_cast<ReduceOp>(inner))
-        ++numReduces, isOrdered |= reduce.getInOrder();
+        ++numReduces, isOrdered |= reduce.getInOrder(), hasDot |= isDot(reduce);
       numPrefixes += isa<PrefixOp>(inner);
       if (isCountingOp(inner))
         counts = inner->getOperand(1);
@@ -58,7 +66,7 @@ struct Kernel {
   SmallVector<std::pair<LoadOp, Index>, 4> loads;
   SmallVector<std::pair<StoreOp, Index>, 2> stores;
   size_t numOps = 0, numReduces = 0, numPrefixes = 0;
-  bool isOrdered = false, scatters = false;
+  bool isOrdered = false, hasDot = false, scatters = false;
   /// The buffer of its compact, histogram or partition op.
   Value counts;
 };
@@ -92,6 +100,7 @@ bool canUpdateInPlace(KernelOp kernel, Value buffer) {
 
 class Fuser {
 public:
+  explicit Fuser(bool batchInvariant) : batchInvariant(batchInvariant) {}
   void add(KernelOp op);
 
 private:
@@ -99,6 +108,7 @@ private:
   KernelOp tryMerge(const Kernel &first, const Kernel &second, bool firstIsHost,
                     ArrayRef<Index> loops);
 
+  bool batchInvariant;
   IndexValues indices;
   SmallVector<KernelOp> kernels;
   /// Positions in `kernels`.
@@ -118,7 +128,8 @@ KernelOp Fuser::tryMerge(const Kernel &first, const Kernel &second, bool firstIs
   };
 
   // One thread runs all of an ordered fold's row, so no other work on the row should join it.
-  if (first.isOrdered || second.isOrdered) {
+  // Other work on the weights joins a matvec only at one row, whose sums it would then reorder.
+  if (first.isOrdered || second.isOrdered || (batchInvariant && first.hasDot != second.hasDot)) {
     Index reduction = indices.read(host.getLoops().back());
     if (KernelOp(guest.kernel).getReduces() || llvm::any_of(loops, [&](const Index &index) {
           return indices.dependsOn(index, reduction);
@@ -302,7 +313,7 @@ struct FuseKernelsPass : impl::FuseKernelsPassBase<FuseKernelsPass> {
     // With all host code ahead of them, kernels can move up freely.
     for (KernelOp kernel : kernels)
       kernel->moveBefore(function.front().getTerminator());
-    Fuser fuser;
+    Fuser fuser(batchInvariant);
     for (KernelOp kernel : kernels)
       fuser.add(kernel);
     cleanUp(function);
