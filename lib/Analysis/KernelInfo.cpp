@@ -337,6 +337,14 @@ KernelInfo::Footprint KernelInfo::footprintOf(const Access &access, ArrayRef<int
   return entry->second = {width, std::ssize(offsets)};
 }
 
+int64_t KernelInfo::widthFromStart(const Access &access) {
+  Index start = access.offset - loops.back();
+  if (access.isGathered || indices.dependsOn(start, loops.back()))
+    return 1;
+  return std::gcd(std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1),
+                  start.divisor());
+}
+
 int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most) {
   most = std::gcd(most, extents[loop].divisor());
   auto isSameOver = [&](int64_t run) {

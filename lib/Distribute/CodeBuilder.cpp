@@ -211,10 +211,15 @@ void CodeBuilder::ifThen(Value condition, function_ref<void()> fill) {
 
 CodeBuilder::Values CodeBuilder::computeIf(Value condition, const Values &otherwise,
                                            function_ref<Values()> compute) {
-  auto branch = scf::IfOp::create(*this, ValueRange(otherwise).getTypes(), condition,
-                                  /*withElseRegion=*/true);
-  inBlock(branch.thenBlock(), [&] { scf::YieldOp::create(*this, compute()); });
-  inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(*this, otherwise); });
+  return computeEither(condition, ValueRange(otherwise).getTypes(),
+                       [&](bool holds) { return holds ? compute() : otherwise; });
+}
+
+CodeBuilder::Values CodeBuilder::computeEither(Value condition, TypeRange types,
+                                               function_ref<Values(bool)> compute) {
+  auto branch = scf::IfOp::create(*this, types, condition, /*withElseRegion=*/true);
+  inBlock(branch.thenBlock(), [&] { scf::YieldOp::create(*this, compute(true)); });
+  inBlock(branch.elseBlock(), [&] { scf::YieldOp::create(*this, compute(false)); });
   return branch.getResults();
 }
 

@@ -65,6 +65,9 @@ public:
   /// What `compute` gives where the condition holds, and `otherwise` elsewhere.
   Values computeIf(mlir::Value condition, const Values &otherwise,
                    llvm::function_ref<Values()> compute);
+  /// A branch with both of its sides made by `compute`.
+  Values computeEither(mlir::Value condition, mlir::TypeRange types,
+                       llvm::function_ref<Values(bool holds)> compute);
   /// Replaces `seen` by what `look` makes of it, until nothing is missing.
   Values poll(const Values &seen, llvm::function_ref<mlir::Value(mlir::ValueRange)> isMissing,
               llvm::function_ref<Values(mlir::ValueRange)> look);

@@ -44,6 +44,10 @@ public:
   /// The same for elements at `offsets` from `memory`.
   llvm::SmallVector<Piece> readChunks(const LoadPlan &load, mlir::Value memory,
                                       llvm::ArrayRef<Index> offsets, ChunkReader read);
+  /// For a load that `straddlesEnd`. In a tile that is not whole, each chunk is put together from
+  /// single elements.
+  llvm::SmallVector<Piece> readStraddling(const LoadPlan &load, llvm::ArrayRef<Site> sites,
+                                          mlir::Value isWholeTile, ChunkReader read);
   /// One site for each different value of the load.
   llvm::SmallVector<Site> distinctSites(const Access &load, llvm::ArrayRef<Site> sites);
   bool hasPiece(const Access &load, const Site &site) {
@@ -67,6 +71,8 @@ private:
 
   Key keyOf(mlir::Value value, const Site &site) const;
   mlir::Value compute(mlir::OpResult value, const Site &site);
+  /// For an access that moves by one element along the reduction.
+  Index unclampedOffsetAt(const Access &access, const Site &site);
   Piece pieceAt(LoadOp load, const Site &site);
   mlir::Value extract(const Piece &piece, mlir::Type type);
   Field fieldOf(const Piece &piece, int64_t bits);

@@ -30,8 +30,13 @@ void fetch(Emitter &emitter, const LoadPlan &load, ArrayRef<Site> sites) {
   auto read = [&](Type type, Value address) {
     return readChunk(emitter.code, load, type, address);
   };
-  emitter.evaluator.setPieces(*load.access, missing,
-                              emitter.evaluator.readChunks(load, missing, read));
+  Evaluator &evaluator = emitter.evaluator;
+  if (!emitter.plan.straddlesEnd(emitter.info, *load.access))
+    return evaluator.setPieces(*load.access, missing, evaluator.readChunks(load, missing, read));
+  Index end = (emitter.placement.rank + 1) * emitter.plan.tile.back();
+  Value isWhole = emitter.code.compare(ule, end, emitter.info.extents.back());
+  evaluator.setPieces(*load.access, missing,
+                      evaluator.readStraddling(load, missing, isWhole, read));
 }
 
 Loader::Loader(Emitter &emitter, int sweep)
@@ -153,7 +158,14 @@ void Loader::startStreams(bool onlyConstant) {
 
 void Loader::prefetch(const Stream &stream, int64_t first, int64_t end) {
   auto tile = [&](const Index &trip) {
-    emitter.evaluator.readChunks(*stream.load, sitesOf(stream, trip), [&](Type, Value address) {
+    SmallVector<Site> sites = sitesOf(stream, trip);
+    // Clamped one by one, a vector's elements would each count as a chunk.
+    if (const LoadPlan &load = *stream.load; plan.straddlesEnd(emitter.info, *load.access))
+      llvm::erase_if(sites, [&](const Site &site) {
+        return site.back()->position.constantPart() * load.access->elementBytes % load.chunkBytes !=
+               0;
+      });
+    emitter.evaluator.readChunks(*stream.load, sites, [&](Type, Value address) {
       PrefetchOp::create(code, address);
       return address;
     });

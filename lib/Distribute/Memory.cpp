@@ -1,5 +1,6 @@
 #include "Evaluator.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -62,6 +63,45 @@ SmallVector<Piece> Evaluator::readChunks(const LoadPlan &load, Value memory,
   });
 }
 
+Index Evaluator::unclampedOffsetAt(const Access &access, const Site &site) {
+  return offsetAt(access.op, site) + site.back()->position - site.back()->index;
+}
+
+SmallVector<Piece> Evaluator::readStraddling(const LoadPlan &load, ArrayRef<Site> sites,
+                                             Value isWholeTile, ChunkReader read) {
+  const Access &access = *load.access;
+  Value memory = code.parameter(access.buffer);
+  auto offsets =
+      llvm::map_to_vector(sites, [&](const Site &site) { return unclampedOffsetAt(access, site); });
+  SmallVector<Piece> found =
+      readChunks(load, memory, offsets, [](Type, Value address) { return address; });
+  int64_t width = load.chunkBytes / access.elementBytes;
+  llvm::MapVector<Value, SmallVector<const Site *>> parts;
+  for (auto [site, piece] : llvm::zip(sites, found))
+    parts.try_emplace(piece.chunk, width).first->second[piece.element] = &site;
+
+  Type type = chunkType(code, load.chunkBytes),
+       element = code.getIntegerType(8 * access.elementBytes);
+  auto assemble = [&](ArrayRef<const Site *> own) {
+    auto elements = llvm::map_to_vector(own, [&](const Site *site) {
+      return code.load(element,
+                       code.address(memory, offsetAt(access.op, *site), access.elementBytes),
+                       access.elementBytes);
+    });
+    return code.make<LLVM::BitcastOp>(
+        type, code.make<vector::FromElementsOp>(VectorType::get(width, element), elements));
+  };
+  CodeBuilder::Values chunks =
+      code.computeEither(isWholeTile, SmallVector<Type>(parts.size(), type), [&](bool isWhole) {
+        return llvm::map_to_vector<6>(parts, [&](const auto &chunk) {
+          return isWhole ? read(type, chunk.first) : assemble(chunk.second);
+        });
+      });
+  for (Piece &piece : found)
+    piece.chunk = chunks[parts.find(piece.chunk) - parts.begin()];
+  return found;
+}
+
 void Evaluator::setPieces(const Access &load, ArrayRef<Site> sites, ArrayRef<Piece> given) {
   for (auto [site, piece] : llvm::zip_equal(sites, given))
     pieces.insert(keyOf(load.op->getResult(0), site), piece);
@@ -122,6 +162,7 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
     llvm::MapVector<Place, Element, std::map<Place, unsigned>,
                     std::vector<std::pair<Place, Element>>>
         elements;
+    bool straddles = plan.straddlesEnd(info, *access);
     for (const Site &site : sites) {
       Value valid = condition;
       for (auto [loop, coordinate] : llvm::enumerate(site)) {
@@ -133,7 +174,9 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
         continue;
       Value value = valueAt(cast<StoreOp>(access->op).getValue(), site);
       Site row = plan.rowAlignment > 1 ? Site(ArrayRef(site).drop_back()) : Site();
-      elements.insert({{row, offsetAt(access->op, site)}, {value, valid}});
+      // No point past the end is stored, and without its clamp it stays beside its neighbours.
+      Index offset = straddles ? unclampedOffsetAt(*access, site) : offsetAt(access->op, site);
+      elements.insert({{row, offset}, {value, valid}});
     }
 
     int64_t widest = plan.widthOf(info, *access, layout);

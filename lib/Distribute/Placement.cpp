@@ -26,6 +26,14 @@ int64_t blockSize(const Layout &layout, int loop, int64_t divisor) {
   return block;
 }
 
+/// Compares one of a thread's steps with the room left after its first, so that no step keeps a
+/// position of its own in a register.
+Value hasRoomFor(CodeBuilder &code, const Index &position, const Index &count) {
+  int64_t step = position.constantPart();
+  Value room = code.make<arith::SubIOp>(code.emit(count), code.emit(position - step));
+  return code.make<arith::CmpIOp>(sgt, room, code.emit(step));
+}
+
 Index tilesAlong(KernelInfo &info, const Distribution &plan, int loop) {
   return info.indices.ceilDiv(info.extents[loop], plan.tile[loop]);
 }
@@ -156,8 +164,13 @@ const Coordinate *Placement::coordinateOf(const Layout &layout, int loop, const 
       clamped = code.variable(code.make<arith::MinUIOp>(own, last), count);
     }
     coordinate.index = position + (clamped - outer) * block;
-    coordinate.valid =
-        coordinate.isIdle ? code.integer(0, code.getI1Type()) : code.compare(ult, outer, count);
+    // At a static size, few steps need a mask unless each element of a vector has its own.
+    bool hasManyMasks =
+        !count.asConstant() || (loop == info.reductionLoop && plan.schedule.splitsEveryTile() &&
+                                block < plan.schedule.loops[loop].vector);
+    coordinate.valid = coordinate.isIdle ? code.integer(0, code.getI1Type())
+                       : hasManyMasks && outer.constantPart() > 0 ? hasRoomFor(code, outer, count)
+                                                                  : code.compare(ult, outer, count);
     return &coordinate;
   });
 }

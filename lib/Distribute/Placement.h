@@ -16,6 +16,8 @@ struct Coordinate {
   mlir::Value valid;
   /// Out of range in every thread.
   bool isIdle = false;
+  /// `index` before it was clamped.
+  Index position = index;
 };
 
 /// A coordinate for each loop; equal coordinates are the same object.

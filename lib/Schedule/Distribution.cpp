@@ -396,7 +396,16 @@ int64_t countWords(ArrayRef<ReduceOp> reduces) {
   return words;
 }
 
+bool Distribution::straddlesEnd(KernelInfo &info, const Access &access) const {
+  if (!schedule.splitsEveryTile())
+    return false;
+  int64_t width = std::gcd(schedule.loops.back().vector, info.widthFromStart(access));
+  return info.extents.back().divisor() % width != 0;
+}
+
 int64_t Distribution::widthOf(KernelInfo &info, const Access &access, const Layout &held) const {
+  if (straddlesEnd(info, access))
+    return std::gcd(schedule.loops.back().vector, info.widthFromStart(access));
   return rowAlignment > 1 && info.isSwept(access.op)
              ? rowAlignment
              : info.widthOf(access, held.vectors(info.numLoops()));

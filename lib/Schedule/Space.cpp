@@ -125,6 +125,12 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     vectors[depthLoop] = info.unalignedRows->widest;
   }
 
+  if (info.keepsOrder() && !constraints.batchInvariant &&
+      !isa_and_nonnull<PartitionOp>(info.counting))
+    for (const Access *access : bySize)
+      if (8 * info.estimateBytes(*access) >= info.estimateBytes(*bySize[0]))
+        splitVector = std::max(splitVector, info.widthFromStart(*access));
+
   if (isCooperative(info) && !isPerOutput && onlyReduces(info) &&
       (!outputLoops.empty() || constraints.batchInvariant))
     unit = target.findMatrixUnit(info.reduces[0].getType(0).isInteger() ? 8 : 16);
@@ -155,7 +161,8 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
     ranges[OutputWarps] = ranges[OutputUnroll] = ranges[ReuseUnroll] = 1;
   if (int64_t tile = info.fixedTile()) {
     fixed[Sharing] = kClusterSettings, ranges[DepthUnroll] = 1;
-    vectors[depthLoop] = std::gcd(vectors[depthLoop], tile / kNumBuckets);
+    for (int64_t *vector : {&vectors[depthLoop], &splitVector})
+      *vector = std::gcd(*vector, tile / kNumBuckets);
   }
   if (isa_and_nonnull<PartitionOp>(info.counting))
     vectors[depthLoop] = 1;
@@ -434,6 +441,8 @@ std::optional<Schedule> Space::build(const Setting &setting) {
   Schedule schedule;
   schedule.prefetch = kPrefetches[setting[Prefetch]];
   Point tile = vectors;
+  if (setting[Sharing] >= kClusterSettings)
+    tile[depthLoop] = std::max(tile[depthLoop], splitVector);
   if (setting[Narrowing] == kWidened) {
     if (setting[Family] != Scalar && tile[depthLoop] == 1)
       tile[depthLoop] = countAlong(unit->lhs.registers, MatrixUnit::Depth);

@@ -78,6 +78,8 @@ private:
   /// it is used again.
   llvm::SmallVector<int> outputLoops, reuseLoops;
   Point vectors;
+  /// A scan that is split at every tile can have vectors that do not divide its length.
+  int64_t splitVector = 1;
   /// How far ahead of its row a sweep may start, under the setting that is being built.
   int64_t lead = 0;
   const MatrixUnit *unit = nullptr;

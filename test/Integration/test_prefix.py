@@ -194,6 +194,15 @@ def test_select_under_each_schedule(scheduled, fields):
     check_select(scheduled(fields), (36000,), "i16", 0.7)
 
 
+@pytest.mark.parametrize("element", ["i8", "i16", "f32", "i64"])
+@pytest.mark.parametrize("length", [3, 6143, 6145, 7002])
+def test_vectors_that_straddle_the_end(scheduled, length, element):
+    """The simulator refuses any read or write past the end of a buffer."""
+    run = scheduled("vector = [8], lanes = [{lanes}], unroll = [3], warps = [2], split = all")
+    check_scan(run, (length,), element, 0)
+    check_select(run, (length,), element, 0.7)
+
+
 @pytest.mark.parametrize("element", TYPES)
 @pytest.mark.parametrize("length", [100, 20011])
 def test_sort_of_each_type(run, element, length):

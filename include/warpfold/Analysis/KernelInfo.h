@@ -75,6 +75,9 @@ public:
   int64_t widthOf(const Access &access, llvm::ArrayRef<int64_t> vectors) {
     return footprintOf(access, vectors).width;
   }
+  /// The longest vector in which `access` can move its rows from their starts, whatever their
+  /// length.
+  int64_t widthFromStart(const Access &access);
   /// If the access reads packed fields or records along `loop`: the fewest points, up to `most`,
   /// that cover whole words and load them widest. Otherwise 1.
   int64_t packedVectorOf(const Access &access, int loop, int64_t most);

@@ -120,6 +120,9 @@ struct Distribution {
   bool usesRing(const LoadPlan &load) const { return load.ringBytes > 0 || load.stretch; }
   /// How many elements one instruction of `access` moves when threads hold it as `held`.
   int64_t widthOf(KernelInfo &info, const Access &access, const Layout &held) const;
+  /// Whether `access` moves vectors that can straddle the end of a row. Only the row's last tile
+  /// then pays for that, by moving single elements.
+  bool straddlesEnd(KernelInfo &info, const Access &access) const;
 };
 
 /// The loads of each sweep, for a plan whose layouts and trips are settled.

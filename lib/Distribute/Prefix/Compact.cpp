@@ -16,11 +16,15 @@ Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, Value count
   Values keeps;
   Partials runs;
   for (auto [step, site] : llvm::enumerate(sites)) {
-    keeps.push_back(code.both(emitter.evaluator.valueAt(op.getKey(), site), site.back()->valid));
+    // The rest of a vector that straddles the end is staged behind all that counts, which saves
+    // holding a mask for each element.
+    Value key = emitter.evaluator.valueAt(op.getKey(), site);
+    keeps.push_back(code.both(key, sites[step / vector * vector].back()->valid));
+    Value counts = code.both(key, site.back()->valid);
     if (step % vector == 0)
       runs.push_back({code.word(0)});
     runs.back()[0] =
-        code.make<arith::AddIOp>(runs.back()[0], code.resize(keeps.back(), code.getI32Type()));
+        code.make<arith::AddIOp>(runs.back()[0], code.resize(counts, code.getI32Type()));
   }
 
   // Within a tile a word is enough, however wide the row's count is.
