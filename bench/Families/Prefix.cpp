@@ -19,6 +19,9 @@ constexpr std::string_view kTable = R"(
   sweep  select           65536,1048576,16777216,268435456 0    i32                  32      1,99  1
   sweep  sort             65536,1048576,16777216,268435456 0    i32                  32      50    4
 
+  odd    scan,select,sort 1000003,10000001,100000007       0    i8,i32,i64           32      50    1
+  odd    scan,select      1000003,10000001,100000007       0    i32                  64      50    1
+
   rows   scan             4x128256,4096x4096,1000000x24    1    f32                  32      50    1
   rows   scan             16384x1000,1000000x16            0    f32                  32      50    1
   rows   select           64x50000                         1    f32                  32      50    1
