@@ -19,6 +19,11 @@ Attribute argumentAttribute(Value buffer, StringRef name) {
   return function ? function.getArgAttr(argument.getArgNumber(), name) : nullptr;
 }
 
+/// How many elements the start of the buffer is aligned to.
+int64_t alignedElements(const Access &access) {
+  return std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1);
+}
+
 } // namespace
 
 int64_t alignmentOf(Value buffer) {
@@ -331,7 +336,7 @@ KernelInfo::Footprint KernelInfo::footprintOf(const Access &access, ArrayRef<int
                           [&](int64_t next) { return loaded.contains(offset - inChunk + next); });
     });
   };
-  int64_t width = std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1);
+  int64_t width = alignedElements(access);
   while (width > 1 && !fillsWholeChunks(width))
     width /= 2;
   return entry->second = {width, std::ssize(offsets)};
@@ -341,8 +346,7 @@ int64_t KernelInfo::widthFromStart(const Access &access) {
   Index start = access.offset - loops.back();
   if (access.isGathered || indices.dependsOn(start, loops.back()))
     return 1;
-  return std::gcd(std::max<int64_t>(alignmentOf(access.buffer) / access.elementBytes, 1),
-                  start.divisor());
+  return std::gcd(alignedElements(access), start.divisor());
 }
 
 int64_t KernelInfo::packedVectorOf(const Access &access, int loop, int64_t most) {

@@ -28,6 +28,10 @@ void appendBits(Digits &lanes, int loop, int64_t size, int64_t step) {
     lanes.push_back({loop, 2, step * bit});
 }
 
+int64_t widthInWholeTile(KernelInfo &info, const Schedule &schedule, const Access &access) {
+  return std::gcd(schedule.loops.back().vector, info.widthFromStart(access));
+}
+
 class Planner {
 public:
   Planner(KernelInfo &info, const Target &target, const Schedule &schedule)
@@ -397,15 +401,13 @@ int64_t countWords(ArrayRef<ReduceOp> reduces) {
 }
 
 bool Distribution::straddlesEnd(KernelInfo &info, const Access &access) const {
-  if (!schedule.splitsEveryTile())
-    return false;
-  int64_t width = std::gcd(schedule.loops.back().vector, info.widthFromStart(access));
-  return info.extents.back().divisor() % width != 0;
+  return schedule.splitsEveryTile() &&
+         info.extents.back().divisor() % widthInWholeTile(info, schedule, access) != 0;
 }
 
 int64_t Distribution::widthOf(KernelInfo &info, const Access &access, const Layout &held) const {
   if (straddlesEnd(info, access))
-    return std::gcd(schedule.loops.back().vector, info.widthFromStart(access));
+    return widthInWholeTile(info, schedule, access);
   return rowAlignment > 1 && info.isSwept(access.op)
              ? rowAlignment
              : info.widthOf(access, held.vectors(info.numLoops()));

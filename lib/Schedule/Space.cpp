@@ -98,6 +98,9 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
   llvm::stable_sort(bySize, [&](const Access *a, const Access *b) {
     return info.estimateBytes(*a) > info.estimateBytes(*b);
   });
+  auto isLarge = [&](const Access &access) {
+    return 8 * info.estimateBytes(access) >= info.estimateBytes(*bySize[0]);
+  };
   for (const Access *access : bySize) {
     if (!info.isSwept(access->op) || info.isScattered(*access))
       continue;
@@ -109,8 +112,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
           vectors[loop] = std::max(vectors[loop], widestVector(*access, loop));
         continue;
       }
-      if (8 * info.estimateBytes(*access) < info.estimateBytes(*bySize[0]) ||
-          ((isPerOutput || info.counting) && loop != depthLoop))
+      if (!isLarge(*access) || ((isPerOutput || info.counting) && loop != depthLoop))
         continue;
       int64_t vector =
           std::min(widestVector(*access, loop), std::max<int64_t>(128 / points * vectors[loop], 1));
@@ -128,7 +130,7 @@ Space::Space(KernelInfo &info, const Constraints &constraints)
   if (info.keepsOrder() && !constraints.batchInvariant &&
       !isa_and_nonnull<PartitionOp>(info.counting))
     for (const Access *access : bySize)
-      if (8 * info.estimateBytes(*access) >= info.estimateBytes(*bySize[0]))
+      if (isLarge(*access))
         splitVector = std::max(splitVector, info.widthFromStart(*access));
 
   if (isCooperative(info) && !isPerOutput && onlyReduces(info) &&
