@@ -55,9 +55,10 @@ class LookBack {
 public:
   LookBack(Emitter &emitter, const Combiner &combiner, bool isOrdered)
       : emitter(emitter), code(emitter.code), combiner(combiner), radix(emitter.target.warpSize),
-        words(countWords(combiner.types())), rank(emitter.placement.rank),
-        lane(code.indices.mod(emitter.placement.thread, radix)),
-        states(emitter, emitter.placement.groups * emitter.plan.rows() * words, isOrdered) {}
+        words(countWords(combiner.types())),
+        pitch(static_cast<int64_t>(llvm::alignTo(emitter.plan.rows() * words, kWordsInLine))),
+        rank(emitter.placement.rank), lane(code.indices.mod(emitter.placement.thread, radix)),
+        states(emitter, emitter.placement.groups * pitch, isOrdered) {}
 
   /// Run by one whole warp.
   Values run(const Index &row, const Values &total);
@@ -65,9 +66,15 @@ public:
   void clearWhenAllHaveRead();
 
 private:
+  /// Each tile's state has a cache line to itself. A store to a line that others poll is slow.
+  static constexpr int64_t kWordsInLine = 16;
+
+  /// Whichever of `readers` arrives last clears the states of `count` tiles, `step` apart.
+  void clearAfter(Value counter, const Index &readers, const Index &first, int64_t step,
+                  const Index &count);
   Values addressesOf(const Index &tile, const Index &row) {
     return llvm::map_to_vector(llvm::seq(words), [&](int64_t word) {
-      return states.addressOf((tile * emitter.plan.rows() + row) * words + word);
+      return states.addressOf(tile * pitch + row * words + word);
     });
   }
   Values fromLane(const Values &values, const Index &source) {
@@ -81,7 +88,7 @@ private:
   Emitter &emitter;
   CodeBuilder &code;
   const Combiner &combiner;
-  int64_t radix, words;
+  int64_t radix, words, pitch;
   Index rank, lane;
   TaggedWords states;
 };
@@ -147,32 +154,34 @@ Values LookBack::run(const Index &row, const Values &total) {
                      combiner.combine(beforeBlock, inThisBlock));
 }
 
-/// The last tile does it, since all the others have started by then. They need not wait for
-/// anything.
-void LookBack::clearWhenAllHaveRead() {
-  Placement &placement = emitter.placement;
-  Value counter = counterOfTile(emitter), isLast = code.compare(eq, rank, placement.groups - 1);
-  code.ifThen(code.compare(ne, rank, placement.groups - 1),
-              [&] { arrive(emitter, counter, placement.groups, /*isRelaxed=*/true); });
-  Index count = placement.groups * emitter.plan.rows() * words;
-  emitter.atEnd.emplace_back(
-      [&emitter = emitter, states = states, counter, isLast, count]() mutable {
-        CodeBuilder &code = emitter.code;
-        const Index &groups = emitter.placement.groups;
-        code.ifThen(isLast, [&] {
-          auto look = [&](ValueRange) {
-            return Values{loadAtomically(emitter, code.getI32Type(), counter, /*acquires=*/false)};
-          };
-          auto isMissing = [&](ValueRange seen) {
-            return inAnyLane(emitter, code.compare(ne, code.variable(seen[0]), groups - 1));
-          };
-          code.poll(look({}), isMissing, look);
-          gpu::BarrierOp::create(code);
-          arrive(emitter, counter, groups, /*isRelaxed=*/true);
-          forEachItem(code, count, emitter.placement.thread, emitter.plan.threads,
-                      [&](const Index &word) { states.clear(states.addressOf(word)); });
-        });
+void LookBack::clearAfter(Value counter, const Index &readers, const Index &first, int64_t step,
+                          const Index &count) {
+  Value earlier = arrive(emitter, counter, readers, /*isRelaxed=*/true);
+  emitter.atEnd.emplace_back([=, &emitter = emitter, &code = code, states = states, pitch = pitch,
+                              lanes = radix, used = emitter.plan.rows() * words]() mutable {
+    const Index &thread = emitter.placement.thread;
+    Value isLast = code.compare(eq, code.variable(earlier) + 1, readers);
+    code.ifThen(inAnyLane(emitter, code.both(isLast, code.compare(eq, thread, 0))), [&] {
+      forEachItem(code, count * used, thread, lanes, [&](const Index &word) {
+        Index tile = first + code.indices.floorDiv(word, used) * step;
+        states.clear(states.addressOf(tile * pitch + code.indices.mod(word, used)));
       });
+    });
+  });
+}
+
+/// Only a block's own tiles read its states, except for the last, so each block clears those.
+void LookBack::clearWhenAllHaveRead() {
+  IndexAlgebra &algebra = code.indices;
+  const Index &groups = emitter.placement.groups;
+  Index blocks = algebra.ceilDiv(groups, radix), block = algebra.floorDiv(rank, radix);
+  Index size = code.variable(
+      code.make<arith::MinUIOp>(code.emit(groups - block * radix), code.emit(radix)), radix + 1);
+  Value counter = code.address(allocateScratch(emitter, blocks, /*isZeroed=*/true),
+                               emitter.placement.tileNumber * blocks + block, 4);
+  clearAfter(counter, size, block * radix, 1, size - 1);
+  if (blocks != 1)
+    clearAfter(counterOfTile(emitter), groups, radix - 1, radix, blocks - 1);
 }
 
 } // namespace
