@@ -26,19 +26,17 @@ int64_t blockSize(const Layout &layout, int loop, int64_t divisor) {
   return block;
 }
 
-/// Compares one of a thread's steps with the room left after its first, so that no step keeps a
-/// position of its own in a register.
-Value hasRoomFor(CodeBuilder &code, const Index &position, const Index &count) {
-  int64_t step = position.constantPart();
-  Value room = code.make<arith::SubIOp>(code.emit(count), code.emit(position - step));
-  return code.make<arith::CmpIOp>(sgt, room, code.emit(step));
-}
-
 Index tilesAlong(KernelInfo &info, const Distribution &plan, int loop) {
   return info.indices.ceilDiv(info.extents[loop], plan.tile[loop]);
 }
 
 } // namespace
+
+Value hasRoomFor(CodeBuilder &code, const Index &position, const Index &count) {
+  int64_t step = position.constantPart();
+  Value room = code.make<arith::SubIOp>(code.emit(count), code.emit(position - step));
+  return code.make<arith::CmpIOp>(sgt, room, code.emit(step));
+}
 
 Index countTiles(KernelInfo &info, const Distribution &plan) {
   Index count = 1;

@@ -70,6 +70,10 @@ private:
   CodeBuilder::Memo<std::pair<int64_t, int64_t>, Index> digits{code};
 };
 
+/// Compares one of a thread's steps with the room left after its first, so that no step keeps a
+/// position of its own in a register.
+mlir::Value hasRoomFor(CodeBuilder &code, const Index &position, const Index &count);
+
 /// How many tiles cover the parallel loops.
 Index countTiles(KernelInfo &info, const Distribution &plan);
 /// How many workgroups share each of them.

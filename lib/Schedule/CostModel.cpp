@@ -71,7 +71,7 @@ int64_t estimateHeld(KernelInfo &info, const Distribution &plan, int64_t loaded)
     return loaded + std::max(points, 7 * std::min<int64_t>(points, 16) / 4) +
            (plan.groups <= kMaxUnsummedTiles ? plan.groups : 0);
   if (info.counting)
-    return std::max(loaded, points) + points / 4 + runs / 2 + 4;
+    return loaded + points / 4 + 4;
   int64_t words = 0;
   for (PrefixOp prefix : info.prefixes)
     words += countWords(prefix.getResultTypes());
@@ -130,7 +130,7 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   if (info.keepsOrder())
     loaded = estimateHeld(info, plan, loaded);
   // Such a step has a mask and an address of its own, which are kept for the store.
-  if (!plan.hasLoop && info.fixedTile() == 0 &&
+  if (!plan.hasLoop && !info.counting &&
       (info.keepsOrder() || plan.rowAlignment > 1 ||
        (holdsRow && !info.storesIn(info.numSweeps - 1, /*swept=*/true).empty())))
     loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
@@ -470,7 +470,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
   // Only static sizes are measured. At a dynamic one, each step has its own mask and address.
-  if (!plan.hasLoop && info.reductionLoop >= 0 && info.fixedTile() == 0 &&
+  if (!plan.hasLoop && info.reductionLoop >= 0 && !info.counting &&
       !info.extents.back().asConstant())
     ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.

@@ -2,41 +2,77 @@
 #include "Staging.h"
 #include "TileScan.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
+#include <numeric>
+
 using namespace mlir;
 
 namespace warpfold {
 
 using Values = warpfold::CodeBuilder::Values;
 
+namespace {
+
+constexpr int64_t kBitsInWord = 32;
+
+/// A bit for each site, set if its point is kept. Flags would take a register each.
+Values packKept(Emitter &emitter, CompactOp op, ArrayRef<Site> sites) {
+  CodeBuilder &code = emitter.code;
+  auto pack = [&](function_ref<Value(const Site &)> flagAt) {
+    Values words(llvm::divideCeil(sites.size(), kBitsInWord), code.word(0));
+    for (auto [step, site] : llvm::enumerate(sites)) {
+      Value &word = words[step / kBitsInWord], flag = flagAt(site);
+      Value set = code.make<arith::OrIOp>(word, code.word(int64_t{1} << step % kBitsInWord));
+      word = flag ? code.make<arith::SelectOp>(flag, set, word) : set;
+    }
+    return words;
+  };
+  Values words =
+      pack([&](const Site &site) { return emitter.evaluator.valueAt(op.getKey(), site); });
+  Values valid(words.size(), code.word(-1));
+  if (Value isWhole = sites.back().back()->valid)
+    valid = code.computeEither(isWhole, ValueRange(words).getTypes(), [&](bool holds) {
+      return holds ? valid : pack([](const Site &site) { return site.back()->valid; });
+    });
+  // LLVM cannot see through this op, and so does not go back to the flags.
+  for (auto [word, mask] : llvm::zip(words, valid))
+    word = code.make<MaskAndFlipOp>(word.getType(), word, mask, code.word(0));
+  return words;
+}
+
+} // namespace
+
 Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, Value count) {
   CodeBuilder &code = emitter.code;
   const Distribution &plan = emitter.plan;
-  size_t vector = plan.schedule.loops.back().vector;
+  int64_t vector = plan.schedule.loops.back().vector;
   SmallVector<Site> sites = sitesAlong(emitter, 0, trip);
-  Values keeps;
-  Partials runs;
-  for (auto [step, site] : llvm::enumerate(sites)) {
-    // The rest of a vector that straddles the end is staged behind all that counts, which saves
-    // holding a mask for each element.
-    Value key = emitter.evaluator.valueAt(op.getKey(), site);
-    keeps.push_back(code.both(key, sites[step / vector * vector].back()->valid));
-    Value counts = code.both(key, site.back()->valid);
-    if (step % vector == 0)
-      runs.push_back({code.word(0)});
-    runs.back()[0] =
-        code.make<arith::AddIOp>(runs.back()[0], code.resize(counts, code.getI32Type()));
+  Values words = packKept(emitter, op, sites);
+  auto keptAmong = [&](int64_t first, int64_t steps) {
+    return code.make<arith::AndIOp>(words[first / kBitsInWord],
+                                    code.word(((int64_t{1} << steps) - 1) << first % kBitsInWord));
+  };
+  Partials runs(sites.size() / vector, {code.word(0)});
+  for (int64_t first = 0, part = std::gcd(vector, kBitsInWord); first < std::ssize(sites);
+       first += part) {
+    Value &run = runs[first / vector][0];
+    run = code.make<arith::AddIOp>(run, code.make<math::CtPopOp>(keptAmong(first, part)));
   }
 
   // Within a tile a word is enough, however wide the row's count is.
   Combiner narrow = adding(code, code.getI32Type()), wide = adding(code, count.getType());
+  narrow.mostInRun = vector;
   TileScan tile(emitter, narrow, runs, trip);
   Values kept = narrow.init;
   Partials slots = tile.startsOf(0, kept);
   Staging staging(emitter);
-  for (auto [step, site, keep] : llvm::enumerate(sites, keeps)) {
+  for (int64_t step = 0; step < std::ssize(sites); ++step) {
     Value &slot = slots[step / vector][0];
-    staging.put(site, slot, keep);
-    slot = code.make<arith::AddIOp>(slot, code.resize(keep, slot.getType()));
+    Value keep =
+        code.make<arith::CmpIOp>(arith::CmpIPredicate::ne, keptAmong(step, 1), code.word(0));
+    staging.put(sites[step], slot, keep);
+    slot = code.make<arith::SelectOp>(keep, code.make<arith::AddIOp>(slot, code.word(1)), slot);
   }
 
   // In place, a tile must hold all its elements before it lets later tiles overwrite them.

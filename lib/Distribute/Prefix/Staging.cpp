@@ -64,8 +64,7 @@ void Staging::store(const Site &row, Value count,
   SmallVector<Site> sites;
   for (int64_t first = 0; first < plan.tile.back() && !stores.empty(); first += plan.threads) {
     Index slot = emitter.placement.thread + first;
-    Value isUsed =
-        count ? code.make<arith::CmpIOp>(ult, code.emit(slot, count.getType()), count) : Value();
+    Value isUsed = count ? hasRoomFor(code, slot, code.variable(count)) : Value();
     const Site &site = sites.emplace_back(emitter.placement.siteBeside(row, {slot, isUsed}));
     IRMapping staged;
     for (auto [value, memory] : memories) {

@@ -66,34 +66,27 @@ Index rowOf(Emitter &emitter, int64_t number) {
 TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials> runs,
                    const Index &trip)
     : emitter(emitter), code(emitter.code), combiner(combiner),
-      warps(emitter.plan.schedule.loops.back().warps) {
+      warps(emitter.plan.schedule.loops.back().warps),
+      lanes(emitter.plan.schedule.loops.back().lanes) {
   const Distribution &plan = emitter.plan;
   const Schedule::Tiling &depth = plan.schedule.loops.back();
   int loop = emitter.info.reductionLoop;
-  int64_t span = depth.vector * depth.lanes, warpSize = emitter.target.warpSize;
+  int64_t span = depth.vector * lanes;
   lane = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
     return d.loop == loop && d.step < span ? d.step / depth.vector : 0;
   });
   warp = emitter.placement.weighDigits(plan.layout, [&](const Digit &d) {
     return d.loop == loop ? d.step / (span * depth.unroll) : 0;
   });
-  int64_t stride = countOf(
+  laneStride = countOf(
       ArrayRef(plan.layout.lanes).take_until([&](const Digit &d) { return d.loop == loop; }));
 
   Value isFirst = code.compare(eq, lane, 0);
-  Value own = code.emit(code.indices.mod(emitter.placement.thread, warpSize), code.getI32Type());
-  Value last = code.make<arith::OrIOp>(own, code.word((depth.lanes - 1) * stride));
   for (const Partials &row : runs) {
     Partials &before = withinWarp.emplace_back();
     Values &total = totals.emplace_back();
-    for (const Values &run : row) {
+    for (const auto &[earlier, all] : scanRuns(row)) {
       // The first run of the first lane has nothing before it, which `startsOf` sees to.
-      Values earlier = run, all = run;
-      if (depth.lanes > 1) {
-        Values through = scanLanes(emitter, combiner, run, lane, depth.lanes, stride);
-        earlier = code.shuffle(through, ShuffleMode::UP, code.word(stride), warpSize);
-        all = code.shuffle(through, ShuffleMode::IDX, last, warpSize);
-      }
       before.push_back(
           total.empty() ? earlier : code.select(isFirst, total, combiner.combine(total, earlier)));
       total = total.empty() ? all : combiner.combine(total, all);
@@ -112,6 +105,41 @@ TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials
                       (rowOf(emitter, static_cast<int64_t>(number)) * warps + warp) * words);
   });
   gpu::BarrierOp::create(code);
+}
+
+TileScan::AcrossLanes TileScan::scanRun(const Values &run) {
+  if (lanes == 1)
+    return {run, run};
+  int64_t warpSize = emitter.target.warpSize;
+  Value own = code.emit(code.indices.mod(emitter.placement.thread, warpSize), code.getI32Type());
+  Value last = code.make<arith::OrIOp>(own, code.word((lanes - 1) * laneStride));
+  Values through = scanLanes(emitter, combiner, run, lane, lanes, laneStride);
+  Values earlier = code.shuffle(through, ShuffleMode::UP, code.word(laneStride), warpSize);
+  return {earlier, code.shuffle(through, ShuffleMode::IDX, last, warpSize)};
+}
+
+SmallVector<TileScan::AcrossLanes> TileScan::scanRuns(const Partials &row) {
+  if (!combiner.mostInRun)
+    return llvm::map_to_vector(row, [&](const Values &run) { return scanRun(run); });
+  // Several small counts share a word, and so its shuffles.
+  int64_t bits = llvm::Log2_64(*combiner.mostInRun * lanes) + 1;
+  auto fieldOf = [&](const Values &word, int64_t field) {
+    return Values{code.make<arith::AndIOp>(
+        code.make<arith::ShRUIOp>(word[0], code.word(field * bits)), code.word((1 << bits) - 1))};
+  };
+  SmallVector<AcrossLanes> scanned;
+  for (ArrayRef<Values> rest = row; !rest.empty();) {
+    int64_t fields = std::min(32 / bits, std::ssize(rest));
+    Value word = code.word(0);
+    for (int64_t field : llvm::seq(fields))
+      word = code.make<arith::AddIOp>(
+          word, code.make<arith::ShLIOp>(rest[field][0], code.word(field * bits)));
+    AcrossLanes packed = scanRun({word});
+    for (int64_t field : llvm::seq(fields))
+      scanned.push_back({fieldOf(packed.earlier, field), fieldOf(packed.all, field)});
+    rest = rest.drop_front(fields);
+  }
+  return scanned;
 }
 
 Values TileScan::partOf(const Index &row, int64_t part) {

@@ -11,6 +11,8 @@ struct Combiner {
 
   std::function<Values(const Values &earlier, const Values &later)> combine;
   Values init;
+  /// If it adds small counts, the most that one run can come to.
+  std::optional<int64_t> mostInRun;
 
   mlir::TypeRange types() const { return mlir::ValueRange(init).getTypes(); }
 };
@@ -47,12 +49,18 @@ public:
   Values totalOf(const Index &row);
 
 private:
+  /// For one run: what the lanes before this one come to, and what all of them do.
+  struct AcrossLanes {
+    Values earlier, all;
+  };
+  AcrossLanes scanRun(const Values &run);
+  llvm::SmallVector<AcrossLanes> scanRuns(const Partials &row);
   Values partOf(const Index &row, int64_t warp);
 
   Emitter &emitter;
   CodeBuilder &code;
   const Combiner &combiner;
-  int64_t warps;
+  int64_t warps, lanes, laneStride;
   Index lane, warp;
   /// For each register: what precedes each run within the warp, and the warp's total.
   llvm::SmallVector<Partials> withinWarp;
