@@ -22,6 +22,8 @@ namespace {
 
 /// The most results in a thread for which the epilogue's operands are loaded ahead.
 constexpr int64_t kMaxEarlyEpilogue = 8;
+/// A kernel that moves less is over before the next one has started.
+constexpr double kBytesToHideLaunch = 512 << 10;
 
 SmallVector<const Access *> epilogueStores(KernelInfo &info) {
   SmallVector<const Access *> stores;
@@ -48,6 +50,15 @@ void fetchEpilogue(Emitter &emitter) {
   }
 }
 
+/// Left alone, small kernels all start at once and fill the chip. Each later one then crowds into
+/// the places that another has left, and workgroups that wait for each other go at the pace of the
+/// most crowded. So such a kernel lets the next start only once the previous one has ended.
+bool holdsBack(KernelInfo &info, const Distribution &plan) {
+  if (info.fixedTile())
+    return isa<PartitionOp>(info.counting) && !plan.looksBack;
+  return info.keepsOrder() && plan.groups > 1 && leastTraffic(info) >= kBytesToHideLaunch;
+}
+
 /// The whole kernel: each sweep, the exchanges that finish its reductions, and last the epilogue.
 void emitBody(Emitter &emitter, bool overlaps) {
   KernelInfo &info = emitter.info;
@@ -63,25 +74,23 @@ void emitBody(Emitter &emitter, bool overlaps) {
 
   if (plan.schedule.cluster > 1)
     openMailboxes(emitter);
-  // Left alone, a sort's small kernels all start at once and fill the chip. Each later one then
-  // crowds into the places that another has left. So one kernel of each pass holds the rest back.
-  bool holdsBack = isa_and_nonnull<PartitionOp>(info.counting) && !plan.takesTickets();
-  if (overlaps && !plan.takesTickets() && !holdsBack)
-    ReleaseNextOp::create(code);
+  bool releasesLate = overlaps && holdsBack(info, plan), releasesEarly = overlaps && !releasesLate;
+  if (releasesEarly && !plan.takesTickets())
+    releaseNext(emitter);
   for (Loader &loader : first.take_front(overlaps ? first.size() : 0))
     loader.startEarly(emitter.target.multiprocessors *
                       estimateResidents(info, plan, emitter.target));
   if (plan.takesTickets()) {
     emitter.ticket = takeTicket(emitter);
-    if (overlaps)
-      releaseAfter(emitter, emitter.ticket);
+    if (releasesEarly)
+      releaseNext(emitter);
   }
   if (plan.looksBack)
     emitter.placement.actAs(broadcast(emitter, emitter.ticket));
   if (overlaps)
     AwaitPreviousOp::create(code);
-  if (overlaps && holdsBack)
-    ReleaseNextOp::create(code);
+  if (releasesLate)
+    releaseNext(emitter);
   for (Loader &loader : first)
     loader.start();
   fetchEpilogue(emitter);

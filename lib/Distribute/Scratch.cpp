@@ -84,11 +84,15 @@ Value takeTicket(Emitter &emitter) {
   return arrive(emitter, counter, groups, /*isRelaxed=*/true);
 }
 
-void releaseAfter(Emitter &emitter, Value ticket) {
-  // No ticket is negative, but the test keeps the assembler from moving the release up.
+void releaseNext(Emitter &emitter) {
   CodeBuilder &code = emitter.code;
-  Value isTaken = code.make<arith::CmpIOp>(sge, ticket, code.word(0));
-  code.ifThen(code.both(isFirstThread(emitter), isTaken), [&] { ReleaseNextOp::create(code); });
+  Value holdsTicket;
+  // No ticket is negative, but the test keeps the assembler from moving the release up.
+  if (emitter.ticket) {
+    Value isTaken = code.make<arith::CmpIOp>(sge, emitter.ticket, code.word(0));
+    holdsTicket = code.both(isFirstThread(emitter), isTaken);
+  }
+  code.ifThen(holdsTicket, [&] { ReleaseNextOp::create(code); });
 }
 
 TaggedWords::TaggedWords(Emitter &emitter, const Index &count, bool isOrdered)

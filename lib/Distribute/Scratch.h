@@ -26,8 +26,8 @@ mlir::Value inAnyLane(Emitter &emitter, mlir::Value condition);
 /// that share a tile. One that waits only for lower numbers then waits only for workgroups that are
 /// running, however the hardware schedules them. Only thread 0 learns the number.
 mlir::Value takeTicket(Emitter &emitter);
-/// Lets the next kernel start, and take tickets of its own, once this one is in hand.
-void releaseAfter(Emitter &emitter, mlir::Value ticket);
+/// Lets the next kernel start. It may take tickets of its own, so this one's must be in hand.
+void releaseNext(Emitter &emitter);
 
 /// Words that are each stored with a tag, in one atomic 64-bit access, so that a reader needs no
 /// separate flag. Whoever is last to use them clears them.
