@@ -1,4 +1,4 @@
-"""Fits the cost model's correction to tuner logs, and writes the .inc files of lib/Schedule.
+"""Fits the cost model's corrections to tuner logs, and writes them to lib/Schedule/Fitted.
 
     warpfold-bench --tune --family=matvec/fit --tune-log=log.jsonl
     python3 bench/fit_cost_model.py log.jsonl
@@ -28,8 +28,8 @@ from typing import Any
 import torch
 
 ROOT = Path(__file__).resolve().parent.parent
-WEIGHTS = ROOT / "lib/Schedule/CorrectionWeights.inc"
-FAVOURITES = WEIGHTS.with_name("Favourites.inc")
+FITTED = ROOT / "lib/Schedule/Fitted"
+KINDS = ["Reduction", "Prefix"]
 HEADER = "// Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.\n"
 BATCH = 128
 # Only the schedules near the best need ranking well; slow ones need only look slow.
@@ -153,6 +153,10 @@ def is_fitted(kernel: Kernel) -> bool:
     return "/report" not in kernel.group
 
 
+def kind_of(kernel: Kernel) -> str:
+    return "Prefix" if kernel.group.startswith("prefix/") else "Reduction"
+
+
 def importance(kernel: Kernel) -> float:
     return IMPORTANCE.get(kernel.group.split()[0].split("/")[1], 1.0)
 
@@ -171,11 +175,11 @@ def run(layers: Layers, values: torch.Tensor) -> torch.Tensor:
     return values
 
 
-def read_weights(count: int) -> Model:
+def read_weights(path: Path, count: int) -> Model:
     """The present model. It ignores, so far, any of the `count` terms that are new."""
     least, most, networks = (
         ast.literal_eval(array.translate(str.maketrans("{}", "[]")))
-        for array in re.findall(r"= (\{[^;]*);", WEIGHTS.read_text())
+        for array in re.findall(r"= (\{[^;]*);", path.read_text())
     )
     layers = [torch.tensor(layer) for layer in zip(*networks, strict=True)]
     new = count - len(least)
@@ -195,7 +199,7 @@ def find_rivals(kernels: list[Kernel]) -> tuple[torch.Tensor, ...]:
     return tuple(map(torch.tensor, zip(*rivals, strict=True)))
 
 
-def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
+def fit(kernels: list[Kernel], start: Path, steps: int, rate: float) -> Model:
     torch.manual_seed(0)
     data = [tensors(kernel) for kernel in kernels]
     terms, times = (torch.cat(parts) for parts in zip(*data, strict=True))
@@ -207,7 +211,7 @@ def fit(kernels: list[Kernel], steps: int, rate: float) -> Model:
     bests = counts.cumsum(0) - counts + torch.stack([own.argmin() for _, own in data])
     own_bests = bests.repeat_interleave(counts)
 
-    model = read_weights(terms.shape[1])
+    model = read_weights(start, terms.shape[1])
     least, most = model.least.minimum(terms.amin(0)), model.most.maximum(terms.amax(0))
     rivals, rivalled = find_rivals(kernels)
     first = model.layers[0]
@@ -276,7 +280,7 @@ def report(model: Model, kernels: dict[Key, Kernel]) -> None:
         print(f"{group}: {math.expm1(mean):.1%} behind, at worst {math.expm1(worst):.1%} ({case})")
 
 
-def write_weights(model: Model) -> None:
+def write_weights(model: Model, path: Path) -> None:
     def braces(values: torch.Tensor) -> str:
         if values.dim() > 1:
             return "{" + ",\n".join(braces(row) for row in values) + "}"
@@ -286,7 +290,7 @@ def write_weights(model: Model) -> None:
         ",\n".join(braces(layer) for layer in own) for own in zip(*model.layers, strict=True)
     ]
     widths = ", ".join(str(layer.shape[1] - 1) for layer in model.layers)
-    WEIGHTS.write_text(
+    path.write_text(
         f"{HEADER}constexpr float kLeast[] = {braces(model.least)};\n"
         f"constexpr float kMost[] = {braces(model.most)};\n"
         f"constexpr Network<{widths}> kNetworks[] = {{\n"
@@ -295,30 +299,34 @@ def write_weights(model: Model) -> None:
     )
 
 
-def write_favourites(kernels: list[Kernel]) -> None:
+def write_favourites(kernels: list[Kernel], path: Path) -> None:
     """The knobs of each kernel's fastest schedule, which every search then tries."""
     fastest = {own.knobs[min(own.knobs, key=own.ns.__getitem__)] for own in kernels if own.knobs}
     rows = "".join(f"{{{', '.join(map(str, knobs))}}},\n" for knobs in sorted(fastest))
-    FAVOURITES.write_text(f"{HEADER}constexpr Space::Setting kFavourites[] = {{\n{rows}}};\n")
+    path.write_text(HEADER + rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("logs", type=Path, nargs="+")
+    parser.add_argument("--only", choices=KINDS, type=str.title, help="fit just this model")
     parser.add_argument("--bench", type=Path, default=ROOT / "build/bin/warpfold-bench")
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--rate", type=float, default=1e-3, help="the peak learning rate")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
 
-    kernels = read_logs(arguments.logs)
-    add_terms(kernels, arguments.bench)
-    kernels = {key: kernel for key, kernel in kernels.items() if kernel.terms}
-    fitted = [kernel for kernel in kernels.values() if is_fitted(kernel)]
-    model = fit(fitted, arguments.steps, arguments.rate)
-    report(model, kernels)
-    write_weights(model)
-    write_favourites(fitted)
+    logged = read_logs(arguments.logs)
+    for kind in [arguments.only] if arguments.only else KINDS:
+        kernels = {key: kernel for key, kernel in logged.items() if kind_of(kernel) == kind}
+        add_terms(kernels, arguments.bench)
+        kernels = {key: kernel for key, kernel in kernels.items() if kernel.terms}
+        if fitted := [kernel for kernel in kernels.values() if is_fitted(kernel)]:
+            weights = FITTED / f"{kind}Weights.inc"
+            model = fit(fitted, weights, arguments.steps, arguments.rate)
+            report(model, kernels)
+            write_weights(model, weights)
+            write_favourites(fitted, FITTED / f"{kind}Favourites.inc")
 
 
 if __name__ == "__main__":

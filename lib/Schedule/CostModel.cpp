@@ -466,7 +466,7 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
   // Of schedules that tie, the one with the least code compiles soonest.
   ns *= (1 + 1e-6 * demand.instructions / trips) * std::pow(spill, 4);
   if (target.isFitted && info.fixedTile() == 0)
-    ns *= std::exp(predictCorrection(terms));
+    ns *= std::exp(predictCorrection(terms, info.keepsOrder()));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
   // Only static sizes are measured. At a dynamic one, each step has its own mask and address.

@@ -14,7 +14,12 @@ constexpr size_t kPriced = 2600, kPricedInFamily = 1000, kPricedForRange = 500;
 constexpr int kMaxLeaps = 1500, kStepsInLeap[] = {5, 9, 13};
 constexpr int kSampledDescents = 10, kSampledSettings = 8000;
 
-#include "Favourites.inc"
+constexpr Space::Setting kReductionFavourites[] = {
+#include "Fitted/ReductionFavourites.inc"
+};
+constexpr Space::Setting kPrefixFavourites[] = {
+#include "Fitted/PrefixFavourites.inc"
+};
 
 /// Whether the body needs few registers of its own, so that the cost model's count can be trusted.
 bool hasPlainBody(KernelInfo &info) {
@@ -63,7 +68,8 @@ public:
   /// The best hollows are narrow, and what was fastest for another kernel often lies in one.
   void descendFromFavourites() {
     std::vector<std::pair<double, Space::Setting>> starts;
-    for (const Space::Setting &setting : kFavourites)
+    for (const Space::Setting &setting : info.keepsOrder() ? llvm::ArrayRef(kPrefixFavourites)
+                                                           : llvm::ArrayRef(kReductionFavourites))
       if (setting == space.confine(setting) && costOf(setting) != HUGE_VAL)
         starts.emplace_back(costOf(setting), setting);
     llvm::sort(starts);

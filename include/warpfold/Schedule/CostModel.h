@@ -47,7 +47,8 @@ private:
   std::vector<std::map<LoopSet, double>> work;
 };
 
-/// The logarithm of the factor between the measured time and the uncorrected one.
-double predictCorrection(llvm::ArrayRef<double> terms);
+/// The logarithm of the factor between the measured time and the uncorrected one. Kernels that keep
+/// an order have their own networks, so that refitting either kind leaves the other alone.
+double predictCorrection(llvm::ArrayRef<double> terms, bool keepsOrder);
 
 } // namespace warpfold

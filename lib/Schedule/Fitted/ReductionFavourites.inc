@@ -1,5 +1,4 @@
 // Written by bench/fit_cost_model.py from times measured on an H100. Do not edit.
-constexpr Space::Setting kFavourites[] = {
 {0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 1, 1},
 {0, 0, 0, 0, 1, 0, 0, 0, 3, 0, 0, 1},
 {0, 0, 0, 0, 2, 0, 0, 0, 4, 2, 0, 1},
@@ -919,4 +918,3 @@ constexpr Space::Setting kFavourites[] = {
 {4, 4, 0, 0, 2, 2, 4, 0, 2, 2, 1, 0},
 {4, 4, 0, 1, 2, 1, 0, 0, 1, 7, 1, 2},
 {4, 4, 0, 1, 2, 1, 4, 0, 1, 1, 1, 0},
-};
