@@ -199,7 +199,8 @@ private:
            static_cast<uint64_t>(plan.placements[operand.index].bytes),
            buffer.kind == Buffer::Kind::Constant || (buffer.kind == Buffer::Kind::Argument &&
                                                      program.parameters[buffer.index].isConstant),
-           buffer.kind == Buffer::Kind::Tickets});
+           buffer.kind == Buffer::Kind::Tickets,
+           buffer.kind == Buffer::Kind::Tickets || buffer.kind == Buffer::Kind::Counters});
     }
     return bounds;
   }

@@ -134,6 +134,17 @@ private:
   uint64_t captureCount = 0;
 };
 
+/// What a kernel leaves in its counters would spoil only some later launch.
+void checkLeftZeroed(const Kernel &kernel, std::span<const BufferBounds> buffers) {
+  for (auto [number, buffer] : llvm::enumerate(buffers)) {
+    llvm::StringRef bytes(reinterpret_cast<const char *>(buffer.address),
+                          buffer.isZeroed ? buffer.bytes : 0);
+    if (size_t offset = bytes.find_first_not_of('\0'); offset != llvm::StringRef::npos)
+      throw Error("kernel ", kernel.name, " leaves a counter set, at offset ", offset,
+                  " of buffer ", number);
+  }
+}
+
 /// Compiles each kernel for the host when it is first launched.
 class SimulatedModule : public Module {
 public:
@@ -151,6 +162,7 @@ public:
       runGrid({facts, target.name, static_cast<uint32_t>(target.warpSize), arguments, buffers,
                code.entry, code.stackBytes, code.sharesProgress},
               workgroups / facts.cluster, device.seed++, large ? device.hostThreads : 1);
+      checkLeftZeroed(facts, buffers);
     });
   }
 

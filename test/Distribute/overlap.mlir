@@ -35,3 +35,20 @@ func.func @constant(%x: tensor<4x128xf32> {warpfold.constant}, %y: tensor<4xf32>
       {warpfold.schedule = #warpfold.schedule<vector = [1, 4], lanes = [1, 32], prefetch = 1>}
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+// Workgroups that wait for each other hold the next kernel back until the previous one has ended.
+// CHECK-LABEL: gpu.func @holds_back
+// CHECK-NOT:   warpfold.release_next
+// CHECK:       warpfold.await_previous
+// CHECK:       warpfold.release_next
+func.func @holds_back(%x: tensor<1048576xi32>) -> tensor<1048576xi32> {
+  %zero = arith.constant 0 : i32
+  %0 = warpfold.scan ins(%x : tensor<1048576xi32>) outs(%x : tensor<1048576xi32>) dimension = 0 from (%zero : i32) {
+  ^bb0(%a: i32, %b: i32):
+    %sum = arith.addi %a, %b : i32
+    warpfold.yield %sum : i32
+  }
+  return %0 : tensor<1048576xi32>
+}

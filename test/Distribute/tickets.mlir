@@ -5,6 +5,11 @@
 // RUN: not warpfold-run %t.early.mlir --device=sim --target=sm_90 2>&1 | FileCheck %s
 // CHECK: after letting the next kernel start
 
+// It must also find the counter at zero.
+// RUN: sed '/warpfold.arrive/s/%%c4_i32/%%c32_i32/' %t.mlir > %t.set.mlir
+// RUN: not warpfold-run %t.set.mlir --device=sim --target=sm_90 2>&1 | FileCheck %s --check-prefix=SET
+// SET: leaves a counter set
+
 func.func @split(%x: tensor<32x64xf32>, %y: tensor<32xf32>) -> tensor<32xf32> {
   %0 = linalg.reduce { arith.addf } ins(%x : tensor<32x64xf32>) outs(%y : tensor<32xf32>) dimensions = [1]
       {warpfold.schedule = #warpfold.schedule<lanes = [32, 1], split = 4>}

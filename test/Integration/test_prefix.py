@@ -182,16 +182,27 @@ def test_select_of_each_type(run, element):
     check_select(run, (20000,), element, 0.5, count="i32")
 
 
+@pytest.mark.parametrize("share", [0.7, 1])
 @pytest.mark.parametrize(
     "fields",
     [
         TINY_TILES,
+        # A thread's flags take several words, and some vectors lie across two of them.
+        "vector = [12], lanes = [{lanes}], unroll = [7], warps = [2], split = all",
+        "vector = [1], lanes = [{lanes}], unroll = [37], split = all",
+        "vector = [64], lanes = [{lanes}], unroll = [2], split = all",
         "vector = [4], lanes = [{lanes}], unroll = [3], warps = [3], pipeline = 1",
         "vector = [4], lanes = [32], unroll = [5], warps = [4], cluster = 16",
     ],
 )
-def test_select_under_each_schedule(scheduled, fields):
-    check_select(scheduled(fields), (36000,), "i16", 0.7)
+def test_select_under_each_schedule(scheduled, fields, share):
+    check_select(scheduled(fields), (36000,), "i16", share)
+
+
+@pytest.mark.parametrize("tiles", [1, 31, 32, 33, 64, 65, 1024, 1025])
+def test_look_back_at_the_ends_of_blocks(scheduled, tiles):
+    """The simulator refuses a launch that leaves a state uncleared."""
+    check_scan(scheduled(TINY_TILES), (32 * tiles,), "i64", 0)
 
 
 @pytest.mark.parametrize("element", ["i8", "i16", "f32", "i64"])

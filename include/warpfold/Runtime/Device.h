@@ -38,6 +38,8 @@ struct BufferBounds {
   bool isConstant = false;
   /// The kernel may use it only until it lets its successor start.
   bool holdsTickets = false;
+  /// The kernel finds it at zero, and must leave it so.
+  bool isZeroed = false;
 };
 
 /// A program's kernels, loaded on a device.
