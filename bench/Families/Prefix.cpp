@@ -33,6 +33,10 @@ constexpr std::string_view kTable = R"(
   fit    scan,select      50000,800000,12000000            0    i64                  32      50    1
   fit    scan,select      600000,20000000                  0    i16                  32      50    1
   fit    scan,select      6x100000,3000x6000               1    f32                  32      50    1
+  fit    scan,select      12x700000,24x120000,150x20000    1    f32                  32      50    1
+  fit    select           40x30000,90x80000,500x9000       1    f32                  32      50    1
+  fit    scan,select      400000,6000000                   0    i32,i64              32      50    1
+  fit    scan             9000x1800,40000x400,20000x1200   0    f32                  32      50    1
   fit    scan             300000x40,48x400000              1    f32                  32      50    1
   fit    scan             6000x3000,500000x24              0    f32                  32      50    1
   fit    sort             50000,1500000,30000000           0    i16                  32      50    1

@@ -11,6 +11,12 @@ struct Emitter {
       : info(info), plan(plan), target(target), code(info, function), placement(code, info, plan),
         evaluator(code, info, plan) {}
 
+  /// What a select counts in. No count exceeds an offset, and tiles pass on each word separately.
+  mlir::Type countTypeOf(CompactOp op) const {
+    mlir::Type stored = op.getBuffer().getType().getElementType();
+    return stored.isInteger(64) ? code.offsetType : stored;
+  }
+
   KernelInfo &info;
   const Distribution &plan;
   const Target &target;

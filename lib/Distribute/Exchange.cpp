@@ -302,8 +302,7 @@ void openMailboxes(Emitter &emitter) {
   for (PrefixOp prefix : emitter.info.prefixes)
     open(prefix, plan.groups * plan.rows() * countWords(prefix.getResultTypes()), plan.groups);
   if (auto compact = dyn_cast_or_null<CompactOp>(emitter.info.counting))
-    open(compact, plan.groups * countWords(compact.getBuffer().getType().getElementType()),
-         plan.groups);
+    open(compact, plan.groups * countWords(emitter.countTypeOf(compact)), plan.groups);
   ClusterArriveOp::create(code);
 }
 

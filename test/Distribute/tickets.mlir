@@ -6,7 +6,7 @@
 // CHECK: after letting the next kernel start
 
 // It must also find the counter at zero.
-// RUN: sed '/warpfold.arrive/s/%%c4_i32/%%c32_i32/' %t.mlir > %t.set.mlir
+// RUN: sed '1,/warpfold.arrive/s/constant 4 : i32/constant 5 : i32/' %t.mlir > %t.set.mlir
 // RUN: not warpfold-run %t.set.mlir --device=sim --target=sm_90 2>&1 | FileCheck %s --check-prefix=SET
 // SET: leaves a counter set
 

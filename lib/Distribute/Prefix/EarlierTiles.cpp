@@ -160,12 +160,15 @@ void LookBack::clearAfter(Value counter, const Index &readers, const Index &firs
   emitter.atEnd.emplace_back([=, &emitter = emitter, &code = code, states = states, pitch = pitch,
                               lanes = radix, used = emitter.plan.rows() * words]() mutable {
     const Index &thread = emitter.placement.thread;
-    Value isLast = code.compare(eq, code.variable(earlier) + 1, readers);
-    code.ifThen(inAnyLane(emitter, code.both(isLast, code.compare(eq, thread, 0))), [&] {
-      forEachItem(code, count * used, thread, lanes, [&](const Index &word) {
-        Index tile = first + code.indices.floorDiv(word, used) * step;
-        states.clear(states.addressOf(tile * pitch + code.indices.mod(word, used)));
-      });
+    auto clear = [&](const Index &word) {
+      Index tile = first + code.indices.floorDiv(word, used) * step;
+      states.clear(states.addressOf(tile * pitch + code.indices.mod(word, used)));
+    };
+    // Only a shuffle in a branch of its own stays behind the stores, which then need not wait.
+    code.ifThen(code.compare(ult, thread, lanes), [&] {
+      Value before = code.shuffle({earlier}, gpu::ShuffleMode::IDX, code.word(0), lanes)[0];
+      code.ifThen(code.compare(eq, code.variable(before) + 1, readers),
+                  [&] { forEachItem(code, count * used, thread, lanes, clear); });
     });
   });
 }

@@ -41,7 +41,7 @@ Prefixes::Prefixes(Emitter &emitter, int sweep) : emitter(emitter) {
     carries.append(countOf(emitter.plan.partial.registers), combinerOf(emitter, op).init);
   }
   if (auto compact = dyn_cast_or_null<CompactOp>(info.counting))
-    carries.push_back({emitter.code.integer(0, compact.getBuffer().getType().getElementType())});
+    carries.push_back({emitter.code.integer(0, emitter.countTypeOf(compact))});
 }
 
 void Prefixes::scan(PrefixOp op, const Index &trip, MutableArrayRef<Values> own) {
@@ -105,11 +105,11 @@ void Prefixes::finish() {
   Placement &placement = emitter.placement;
   Value isFirst = code.compare(eq, placement.thread, 0);
   code.ifThen(code.both(isFirst, code.compare(eq, placement.rank, placement.groups - 1)), [&] {
-    int64_t bytes = carries[0][0].getType().getIntOrFloatBitWidth() / 8;
+    Value count = code.resize(carries[0][0], compact.getBuffer().getType().getElementType());
+    int64_t bytes = count.getType().getIntOrFloatBitWidth() / 8;
     Index offset = emitter.evaluator.offsetAt(
         compact, placement.sitesOf(emitter.plan.partial, std::nullopt)[0]);
-    code.store(carries[0][0], code.address(code.parameter(compact.getBuffer()), offset, bytes),
-               bytes);
+    code.store(count, code.address(code.parameter(compact.getBuffer()), offset, bytes), bytes);
   });
 }
 
