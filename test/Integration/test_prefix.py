@@ -149,6 +149,39 @@ def test_scan_under_each_schedule(scheduled, shape, axis, fields):
     check_scan(scheduled(fields), shape, "i64", axis, exclusive=True)
 
 
+@pytest.mark.parametrize(
+    ("lanes", "unroll"), [(32, 2), (32, 12), (32, 16), (32, 32), (32, 64), (8, 4), (8, 5), (2, 8)]
+)
+@pytest.mark.parametrize("axis", [0, 1])
+def test_scan_keeps_the_order_of_runs(scheduled, axis, lanes, unroll):
+    """Partner lanes trade runs, and maps of x to m * x + c compose in one order only."""
+    shape = (5000, 4) if axis == 0 else (4, 5000)
+    source = f"""!t = {tensor(shape, "i32")}
+    func.func @f(%m: !t, %c: !t) -> !t {{
+      %one = arith.constant 1 : i32
+      %start = arith.constant 5 : i32
+      %r:2 = warpfold.scan ins(%m, %c : !t, !t) outs(%m, %c : !t, !t) dimension = {axis}
+          from (%one, %start : i32, i32) {{
+      ^bb0(%m0: i32, %c0: i32, %m1: i32, %c1: i32):
+        %slope = arith.muli %m0, %m1 : i32
+        %moved = arith.muli %c0, %m1 : i32
+        %offset = arith.addi %moved, %c1 : i32
+        warpfold.yield %slope, %offset : i32, i32
+      }}
+      return %r#1 : !t
+    }}"""
+    m, c = make_data("random", (2, 5000, 4), "i32") | 1
+    x, expected = np.full(4, 5, np.int32), np.empty_like(c)
+    for step in range(len(c)):
+        x = expected[step] = m[step] * x + c[step]
+    m, c, expected = (np.moveaxis(each, 0, axis).copy() for each in (m, c, expected))
+    run = scheduled(
+        f"vector = [1, 1], lanes = [{32 // lanes}, {lanes}], unroll = [1, {unroll}], "
+        "warps = [1, 2], split = all"
+    )
+    np.testing.assert_array_equal(run(source, m, c), expected)
+
+
 def test_scan_gives_the_same_bits_in_any_order(scheduled):
     """Each launch of the simulator interleaves its workgroups differently."""
     x = np.random.default_rng(3).standard_normal(40000, np.float32)

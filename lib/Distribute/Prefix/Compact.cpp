@@ -65,33 +65,45 @@ Value emitCompact(Emitter &emitter, CompactOp op, const Index &trip, Value count
   narrow.mostInRun = vector;
   TileScan tile(emitter, narrow, runs, trip);
   Values kept = narrow.init;
-  Partials slots = tile.startsOf(0, kept);
   Staging staging(emitter);
-  for (int64_t step = 0; step < std::ssize(sites); ++step) {
-    Value &slot = slots[step / vector][0];
-    Value keep =
-        code.make<arith::CmpIOp>(arith::CmpIPredicate::ne, keptAmong(step, 1), code.word(0));
-    staging.put(sites[step], slot, keep);
-    slot = code.make<arith::SelectOp>(keep, code.make<arith::AddIOp>(slot, code.word(1)), slot);
-  }
-
   // In place, a tile must hold all its elements before it lets later tiles overwrite them.
   bool isInPlace = llvm::any_of(emitter.info.accesses, [&](const Access &load) {
     return !load.isStore() && llvm::any_of(load.buffer.getUsers(), [&](Operation *user) {
       return isa<StoreOp>(user) && user->getParentOp() == emitter.info.kernel;
     });
   });
-  if (isInPlace || !plan.looksBack)
-    gpu::BarrierOp::create(code);
-  Value total = code.resize(kept[0], count.getType());
-  if (plan.looksBack || plan.groups > 1)
+  auto stage = [&] {
+    Partials slots = tile.startsOf(0, kept);
+    for (int64_t step = 0; step < std::ssize(sites); ++step) {
+      Value &slot = slots[step / vector][0];
+      Value keep =
+          code.make<arith::CmpIOp>(arith::CmpIPredicate::ne, keptAmong(step, 1), code.word(0));
+      staging.put(sites[step], slot, keep);
+      slot = code.make<arith::SelectOp>(keep, code.make<arith::AddIOp>(slot, code.word(1)), slot);
+    }
+    if (isInPlace || !plan.looksBack)
+      gpu::BarrierOp::create(code);
+  };
+
+  bool sharesRow = plan.looksBack || plan.groups > 1, stagesFirst = isInPlace || !sharesRow;
+  if (stagesFirst)
+    stage();
+  if (sharesRow)
     count = combineEarlierTiles(
-        emitter, op, wide, [&](const Index &) { return Values{total}; }, isInPlace)[0][0];
+        emitter, op, wide,
+        [&](const Index &row) {
+          return Values{code.resize(tile.totalOf(row)[0], count.getType())};
+        },
+        isInPlace,
+        [&] {
+          if (!stagesFirst)
+            stage();
+        })[0][0];
   staging.store(sites[0], kept[0], [&](const Index &slot, IRMapping &) {
     Value start = code.resize(count, code.offsetType);
     return code.make<arith::AddIOp>(start, code.emit(slot));
   });
-  return code.make<arith::AddIOp>(count, total);
+  return code.make<arith::AddIOp>(count, code.resize(kept[0], count.getType()));
 }
 
 } // namespace warpfold

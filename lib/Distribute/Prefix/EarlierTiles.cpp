@@ -13,7 +13,7 @@ using TotalFunction = function_ref<Values(const Index &)>;
 
 /// Every workgroup sends its totals to all, and combines those of lower rank.
 Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combiner,
-                        TotalFunction totalOf) {
+                        TotalFunction totalOf, function_ref<void()> meanwhile) {
   CodeBuilder &code = emitter.code;
   const Distribution &plan = emitter.plan;
   const Index &rank = emitter.placement.rank;
@@ -30,6 +30,7 @@ Partials throughCluster(Emitter &emitter, Value mailbox, const Combiner &combine
                   SendOp::create(code, word, address, mailbox, receiver);
                 }
               });
+  meanwhile();
   AwaitMailboxOp::create(code, mailbox);
 
   Partials carries(countOf(plan.partial.registers), combiner.init);
@@ -60,7 +61,10 @@ public:
         rank(emitter.placement.rank), lane(code.indices.mod(emitter.placement.thread, radix)),
         states(emitter, emitter.placement.groups * pitch, isOrdered) {}
 
-  /// Run by one whole warp.
+  /// These two are run in this order, by one whole warp.
+  void announce(const Index &row, const Values &total) {
+    publishIf(code.compare(ne, code.indices.mod(rank, radix), radix - 1), row, total);
+  }
   Values run(const Index &row, const Values &total);
   /// Run by every thread, after a barrier that follows the last `run`.
   void clearWhenAllHaveRead();
@@ -69,6 +73,7 @@ private:
   /// Each tile's state has a cache line to itself. A store to a line that others poll is slow.
   static constexpr int64_t kWordsInLine = 16;
 
+  void publishIf(Value condition, const Index &row, const Values &values);
   /// Whichever of `readers` arrives last clears the states of `count` tiles, `step` apart.
   void clearAfter(Value counter, const Index &readers, const Index &first, int64_t step,
                   const Index &count);
@@ -93,23 +98,23 @@ private:
   TaggedWords states;
 };
 
+void LookBack::publishIf(Value condition, const Index &row, const Values &values) {
+  // Only what will be read is published. Clearing it then cannot overtake the store.
+  Value publishes = code.both(code.compare(eq, lane, radix - 1),
+                              code.compare(ult, rank + 1, emitter.placement.groups));
+  code.ifThen(code.both(publishes, condition), [&] {
+    for (auto [word, address] : llvm::zip(code.toWords(values), addressesOf(rank, row)))
+      states.put(word, address);
+  });
+}
+
 Values LookBack::run(const Index &row, const Values &total) {
   IndexAlgebra &algebra = code.indices;
   Index inBlock = algebra.mod(rank, radix),
         inSpan = algebra.mod(algebra.floorDiv(rank, radix), radix);
   Index spanStart = rank - inBlock - inSpan * radix;
 
-  // Only what will be read is published. Clearing it then cannot overtake the store.
-  Value publishes = code.both(code.compare(eq, lane, radix - 1),
-                              code.compare(ult, rank + 1, emitter.placement.groups));
-  auto publishIf = [&](Value condition, const Values &values) {
-    code.ifThen(code.both(publishes, condition), [&] {
-      for (auto [word, address] : llvm::zip(code.toWords(values), addressesOf(rank, row)))
-        states.put(word, address);
-    });
-  };
   Value endsBlock = code.compare(eq, inBlock, radix - 1);
-  publishIf(code.compare(ne, inBlock, radix - 1), total);
 
   // Near lanes read the earlier tiles of the block. Far lanes read the ends of the previous span
   // and of the earlier blocks. Many tiles read the same few words, so a lane looks only for what it
@@ -137,19 +142,20 @@ Values LookBack::run(const Index &row, const Values &total) {
   Values block = scanLanes(
       emitter, combiner, code.select(needsNear, valuesOf(ArrayRef(seen).take_front(words)), total),
       lane, radix);
-  publishIf(code.both(endsBlock, code.compare(ne, inSpan, radix - 1)), block);
+  publishIf(code.both(endsBlock, code.compare(ne, inSpan, radix - 1)), row, block);
+  Values inThisBlock = fromLane(block, algebra.mod(inBlock + radix - 1, radix));
 
   seen = code.poll(
       Values(ArrayRef(seen).drop_front(words)),
       [&](ValueRange own) { return isAnyMissing(own, needsFar); },
       [&](ValueRange own) { return lookFor(far, needsFar, own); });
-  Values span = scanLanes(emitter, combiner,
-                          code.select(followsTiles, valuesOf(seen), combiner.init), lane, radix);
+  int64_t blocks = algebra.ceilDiv(emitter.placement.groups, radix).asConstant().value_or(radix);
+  Values span =
+      scanLanes(emitter, combiner, code.select(followsTiles, valuesOf(seen), combiner.init), lane,
+                std::min(blocks, radix));
   Values beforeBlock = fromLane(span, inSpan);
-  publishIf(code.both(endsBlock, code.compare(eq, inSpan, radix - 1)),
+  publishIf(code.both(endsBlock, code.compare(eq, inSpan, radix - 1)), row,
             combiner.combine(beforeBlock, block));
-
-  Values inThisBlock = fromLane(block, algebra.mod(inBlock + radix - 1, radix));
   return code.select(code.compare(eq, inBlock, 0), beforeBlock,
                      combiner.combine(beforeBlock, inThisBlock));
 }
@@ -190,23 +196,28 @@ void LookBack::clearWhenAllHaveRead() {
 } // namespace
 
 Partials combineEarlierTiles(Emitter &emitter, Operation *op, const Combiner &combiner,
-                             TotalFunction totalOf, bool isOrdered) {
+                             TotalFunction totalOf, bool isOrdered,
+                             function_ref<void()> meanwhile) {
   const Distribution &plan = emitter.plan;
   if (!plan.looksBack)
-    return throughCluster(emitter, emitter.mailboxes.lookup(op), combiner, totalOf);
+    return throughCluster(emitter, emitter.mailboxes.lookup(op), combiner, totalOf, meanwhile);
 
   CodeBuilder &code = emitter.code;
   int64_t words = countWords(combiner.types()), lanes = emitter.target.warpSize;
   const Index &thread = emitter.placement.thread;
   Value memory = code.allocateShared(4 * words * plan.rows());
   LookBack lookBack(emitter, combiner, isOrdered);
-  forEachItem(code, plan.rows(), code.indices.floorDiv(thread, lanes), plan.threads / lanes,
-              [&](const Index &item) {
-                Index row = plan.rows() == 1 ? 0 : item;
-                Values carry = lookBack.run(row, totalOf(row));
-                code.ifThen(code.compare(eq, code.indices.mod(thread, lanes), 0),
-                            [&] { code.storeWords(carry, memory, row * words); });
-              });
+  auto forEachRow = [&](function_ref<void(const Index &)> emit) {
+    forEachItem(code, plan.rows(), code.indices.floorDiv(thread, lanes), plan.threads / lanes,
+                [&](const Index &item) { emit(plan.rows() == 1 ? 0 : item); });
+  };
+  forEachRow([&](const Index &row) { lookBack.announce(row, totalOf(row)); });
+  meanwhile();
+  forEachRow([&](const Index &row) {
+    Values carry = lookBack.run(row, totalOf(row));
+    code.ifThen(code.compare(eq, code.indices.mod(thread, lanes), 0),
+                [&] { code.storeWords(carry, memory, row * words); });
+  });
   gpu::BarrierOp::create(code);
   lookBack.clearWhenAllHaveRead();
   Partials carries;

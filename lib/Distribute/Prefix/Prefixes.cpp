@@ -1,4 +1,5 @@
 #include "Prefixes.h"
+#include "Staging.h"
 
 using namespace mlir;
 using enum arith::CmpIPredicate;
@@ -68,7 +69,7 @@ void Prefixes::scan(PrefixOp op, const Index &trip, MutableArrayRef<Values> own)
   if (emitter.plan.looksBack || emitter.plan.groups > 1)
     llvm::copy(combineEarlierTiles(
                    emitter, op, combiner, [&](const Index &row) { return tile.totalOf(row); },
-                   /*isOrdered=*/false),
+                   /*isOrdered=*/false, [&] { tile.prepareStarts(); }),
                own.begin());
 
   for (auto [number, carry] : llvm::enumerate(own)) {
@@ -106,7 +107,7 @@ void Prefixes::finish() {
   Value isFirst = code.compare(eq, placement.thread, 0);
   code.ifThen(code.both(isFirst, code.compare(eq, placement.rank, placement.groups - 1)), [&] {
     Value count = code.resize(carries[0][0], compact.getBuffer().getType().getElementType());
-    int64_t bytes = count.getType().getIntOrFloatBitWidth() / 8;
+    int64_t bytes = bytesOf(count.getType());
     Index offset = emitter.evaluator.offsetAt(
         compact, placement.sitesOf(emitter.plan.partial, std::nullopt)[0]);
     code.store(count, code.address(code.parameter(compact.getBuffer()), offset, bytes), bytes);

@@ -81,17 +81,8 @@ TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials
   laneStride = countOf(
       ArrayRef(plan.layout.lanes).take_until([&](const Digit &d) { return d.loop == loop; }));
 
-  Value isFirst = code.compare(eq, lane, 0);
-  for (const Partials &row : runs) {
-    Partials &before = withinWarp.emplace_back();
-    Values &total = totals.emplace_back();
-    for (const auto &[earlier, all] : scanRuns(row)) {
-      // The first run of the first lane has nothing before it, which `startsOf` sees to.
-      before.push_back(
-          total.empty() ? earlier : code.select(isFirst, total, combiner.combine(total, earlier)));
-      total = total.empty() ? all : combiner.combine(total, all);
-    }
-  }
+  for (const Partials &own : runs)
+    rows.push_back(scanRow(own));
 
   if (warps == 1 && emitter.placement.groups == 1 && !plan.looksBack && !emitter.info.counting)
     return;
@@ -99,28 +90,98 @@ TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials
   int64_t words = countWords(combiner.types()), size = plan.rows() * warps * words;
   memory = code.address(code.allocateShared(4 * size * (plan.hasLoop ? 2 : 1)),
                         code.indices.mod(trip, 2) * size, 4);
-  code.ifThen(code.both(isFirst, emitter.placement.isFirstCopy(plan.layout)), [&] {
-    for (auto [number, total] : llvm::enumerate(totals))
-      code.storeWords(total, memory,
-                      (rowOf(emitter, static_cast<int64_t>(number)) * warps + warp) * words);
-  });
+  code.ifThen(
+      code.both(code.compare(eq, lane, 0), emitter.placement.isFirstCopy(plan.layout)), [&] {
+        for (auto [number, row] : llvm::enumerate(rows))
+          code.storeWords(row.warpTotal, memory,
+                          (rowOf(emitter, static_cast<int64_t>(number)) * warps + warp) * words);
+      });
   gpu::BarrierOp::create(code);
 }
 
-TileScan::AcrossLanes TileScan::scanRun(const Values &run) {
-  if (lanes == 1)
-    return {run, run};
+Values TileScan::fromLane(const Values &values, const Index &source) {
   int64_t warpSize = emitter.target.warpSize;
-  Value own = code.emit(code.indices.mod(emitter.placement.thread, warpSize), code.getI32Type());
-  Value last = code.make<arith::OrIOp>(own, code.word((lanes - 1) * laneStride));
-  Values through = scanLanes(emitter, combiner, run, lane, lanes, laneStride);
-  Values earlier = code.shuffle(through, ShuffleMode::UP, code.word(laneStride), warpSize);
-  return {earlier, code.shuffle(through, ShuffleMode::IDX, last, warpSize)};
+  Index own = code.indices.mod(emitter.placement.thread, warpSize);
+  return code.shuffle(values, ShuffleMode::IDX,
+                      code.resize(code.emit(own + (source - lane) * laneStride), code.getI32Type()),
+                      warpSize);
 }
 
-SmallVector<TileScan::AcrossLanes> TileScan::scanRuns(const Partials &row) {
+Values TileScan::fromPartner(const Values &values, int64_t bit) {
+  return code.shuffle(values, ShuffleMode::XOR, code.word(laneStride << bit),
+                      emitter.target.warpSize);
+}
+
+Value TileScan::hasLaneBit(int64_t bit) {
+  return code.compare(eq, code.indices.mod(code.indices.floorDiv(lane, int64_t{1} << bit), 2), 1);
+}
+
+/// Of two partner lanes, one takes both parts of every even run, and the other those of every odd
+/// run. That leaves half as many runs to scan, for one shuffle a pair and one more to undo it.
+Partials TileScan::fold(const Partials &runs, Row &row) {
+  int64_t bit = std::ssize(row.firstHalves);
+  Value takesOdd = hasLaneBit(bit);
+  Partials &firsts = row.firstHalves.emplace_back(), folded;
+  for (size_t even = 0; even < runs.size(); even += 2) {
+    Values got = fromPartner(code.select(takesOdd, runs[even], runs[even + 1]), bit);
+    firsts.push_back(code.select(takesOdd, got, runs[even]));
+    folded.push_back(combiner.combine(firsts.back(), code.select(takesOdd, runs[even + 1], got)));
+  }
+  return folded;
+}
+
+void TileScan::unfold(Row &row) {
+  Partials firsts = row.firstHalves.pop_back_val(), unfolded;
+  int64_t bit = std::ssize(row.firstHalves);
+  Value tookOdd = hasLaneBit(bit);
+  for (auto [first, before] : llvm::zip(firsts, row.withinWarp)) {
+    Values between = combiner.combine(before, first);
+    if (unfolded.empty())
+      between = code.select(code.compare(eq, lane, 0), first, between);
+    Values got = fromPartner(code.select(tookOdd, before, between), bit);
+    unfolded.append({code.select(tookOdd, got, before), code.select(tookOdd, between, got)});
+  }
+  row.withinWarp = unfolded;
+}
+
+TileScan::Row TileScan::scanRow(Partials runs) {
+  Row row;
+  // Small counts have a cheaper way, in `scanRuns`. Two runs are scanned sooner than folded.
+  while (!combiner.mostInRun && runs.size() > 2 && runs.size() % 2 == 0 &&
+         lanes >> row.firstHalves.size() > 1)
+    runs = fold(runs, row);
+  Values &total = row.warpTotal;
+  for (const auto &[earlier, all] : scanRuns(runs, std::ssize(row.firstHalves))) {
+    row.withinWarp.push_back(total.empty() ? earlier
+                                           : code.select(code.compare(eq, lane, 0), total,
+                                                         combiner.combine(total, earlier)));
+    total = total.empty() ? all : combiner.combine(total, all);
+  }
+  return row;
+}
+
+TileScan::AcrossLanes TileScan::scanRun(Values run, int64_t folds) {
+  if (lanes == 1)
+    return {run, run};
+  // After folds, a lane's low bits pick the run and its high bits the part: the order is rotated.
+  IndexAlgebra &algebra = code.indices;
+  auto rotated = [&](int64_t by) {
+    return algebra.mod(lane, by) * (lanes / by) + algebra.floorDiv(lane, by);
+  };
+  int64_t folded = int64_t{1} << folds;
+  bool isRotated = folded > 1 && folded < lanes;
+  if (isRotated)
+    run = fromLane(run, rotated(lanes / folded));
+  Values through = scanLanes(emitter, combiner, run, lane, lanes, laneStride);
+  Values earlier = isRotated ? fromLane(through, algebra.mod(rotated(folded) + lanes - 1, lanes))
+                             : code.shuffle(through, ShuffleMode::UP, code.word(laneStride),
+                                            emitter.target.warpSize);
+  return {earlier, fromLane(through, lanes - 1)};
+}
+
+SmallVector<TileScan::AcrossLanes> TileScan::scanRuns(const Partials &runs, int64_t folds) {
   if (!combiner.mostInRun)
-    return llvm::map_to_vector(row, [&](const Values &run) { return scanRun(run); });
+    return llvm::map_to_vector(runs, [&](const Values &run) { return scanRun(run, folds); });
   // Several small counts share a word, and so its shuffles.
   int64_t bits = llvm::Log2_64(*combiner.mostInRun * lanes) + 1;
   auto fieldOf = [&](const Values &word, int64_t field) {
@@ -128,13 +189,13 @@ SmallVector<TileScan::AcrossLanes> TileScan::scanRuns(const Partials &row) {
         code.make<arith::ShRUIOp>(word[0], code.word(field * bits)), code.word((1 << bits) - 1))};
   };
   SmallVector<AcrossLanes> scanned;
-  for (ArrayRef<Values> rest = row; !rest.empty();) {
+  for (ArrayRef<Values> rest = runs; !rest.empty();) {
     int64_t fields = std::min(32 / bits, std::ssize(rest));
     Value word = code.word(0);
     for (int64_t field : llvm::seq(fields))
       word = code.make<arith::AddIOp>(
           word, code.make<arith::ShLIOp>(rest[field][0], code.word(field * bits)));
-    AcrossLanes packed = scanRun({word});
+    AcrossLanes packed = scanRun({word}, folds);
     for (int64_t field : llvm::seq(fields))
       scanned.push_back({fieldOf(packed.earlier, field), fieldOf(packed.all, field)});
     rest = rest.drop_front(fields);
@@ -154,15 +215,29 @@ Values TileScan::totalOf(const Index &row) {
   return total;
 }
 
-Partials TileScan::startsOf(int64_t number, Values &carry) {
-  Values start = carry;
-  for (int64_t part = 0; part < warps; ++part) {
-    start = code.select(code.compare(eq, warp, part), carry, start);
-    carry =
-        combiner.combine(carry, warps == 1 ? totals[number] : partOf(rowOf(emitter, number), part));
+void TileScan::prepareStarts() {
+  for (auto [number, row] : llvm::enumerate(rows)) {
+    if (!row.total.empty())
+      continue;
+    while (!row.firstHalves.empty())
+      unfold(row);
+    Index own = rowOf(emitter, static_cast<int64_t>(number));
+    row.earlierWarps = row.total = warps == 1 ? row.warpTotal : partOf(own, 0);
+    for (int64_t part = 1; part < warps; ++part) {
+      row.earlierWarps = code.select(code.compare(eq, warp, part), row.total, row.earlierWarps);
+      row.total = combiner.combine(row.total, partOf(own, part));
+    }
   }
+}
+
+Partials TileScan::startsOf(int64_t number, Values &carry) {
+  prepareStarts();
+  const Row &row = rows[number];
+  Values start =
+      code.select(code.compare(eq, warp, 0), carry, combiner.combine(carry, row.earlierWarps));
+  carry = combiner.combine(carry, row.total);
   Partials starts;
-  for (const Values &before : withinWarp[number])
+  for (const Values &before : row.withinWarp)
     starts.push_back(combiner.combine(start, before));
   starts[0] = code.select(code.compare(eq, lane, 0), start, starts[0]);
   return starts;

@@ -42,6 +42,8 @@ public:
   TileScan(Emitter &emitter, const Combiner &combiner, llvm::ArrayRef<Partials> runs,
            const Index &trip);
 
+  /// Does the part of `startsOf` that needs no carry, for a caller that has yet to learn it.
+  void prepareStarts();
   /// What precedes each run of a register's row, if `carry` precedes the tile. Moves `carry` past
   /// it.
   Partials startsOf(int64_t number, Values &carry);
@@ -53,8 +55,23 @@ private:
   struct AcrossLanes {
     Values earlier, all;
   };
-  AcrossLanes scanRun(const Values &run);
-  llvm::SmallVector<AcrossLanes> scanRuns(const Partials &row);
+  /// What a thread knows of one row. Where nothing precedes, a value is arbitrary.
+  struct Row {
+    /// For each fold that is yet to be undone, the first half of each pair that this lane took.
+    llvm::SmallVector<Partials> firstHalves;
+    /// What precedes each run within the warp.
+    Partials withinWarp;
+    Values warpTotal, earlierWarps, total;
+  };
+
+  Row scanRow(Partials runs);
+  Partials fold(const Partials &runs, Row &row);
+  void unfold(Row &row);
+  AcrossLanes scanRun(Values run, int64_t folds);
+  llvm::SmallVector<AcrossLanes> scanRuns(const Partials &runs, int64_t folds);
+  Values fromLane(const Values &values, const Index &source);
+  Values fromPartner(const Values &values, int64_t bit);
+  mlir::Value hasLaneBit(int64_t bit);
   Values partOf(const Index &row, int64_t warp);
 
   Emitter &emitter;
@@ -62,9 +79,8 @@ private:
   const Combiner &combiner;
   int64_t warps, lanes, laneStride;
   Index lane, warp;
-  /// For each register: what precedes each run within the warp, and the warp's total.
-  llvm::SmallVector<Partials> withinWarp;
-  Partials totals;
+  /// For each register.
+  llvm::SmallVector<Row, 0> rows;
   /// The totals of all warps, or null if there is only this one.
   mlir::Value memory;
 };
@@ -74,9 +90,9 @@ Index rowOf(Emitter &emitter, int64_t number);
 
 /// For each register of the plan's `partial` layout, what the tiles of earlier workgroups come to,
 /// the initial value included. If `isOrdered`, they have also done whatever came before their last
-/// barrier.
+/// barrier. `meanwhile` emits work for the time that the totals are on their way.
 Partials combineEarlierTiles(Emitter &emitter, mlir::Operation *op, const Combiner &combiner,
                              llvm::function_ref<CodeBuilder::Values(const Index &row)> totalOf,
-                             bool isOrdered);
+                             bool isOrdered, llvm::function_ref<void()> meanwhile);
 
 } // namespace warpfold
