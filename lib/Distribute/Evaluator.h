@@ -71,7 +71,7 @@ private:
 
   Key keyOf(mlir::Value value, const Site &site) const;
   mlir::Value compute(mlir::OpResult value, const Site &site);
-  /// For an access that moves by one element along the reduction.
+  /// For an access that is not gathered.
   Index unclampedOffsetAt(const Access &access, const Site &site);
   Piece pieceAt(LoadOp load, const Site &site);
   mlir::Value extract(const Piece &piece, mlir::Type type);

@@ -64,7 +64,10 @@ SmallVector<Piece> Evaluator::readChunks(const LoadPlan &load, Value memory,
 }
 
 Index Evaluator::unclampedOffsetAt(const Access &access, const Site &site) {
-  return offsetAt(access.op, site) + site.back()->position - site.back()->index;
+  Coordinate unclamped{site.back()->position};
+  Site moved = site;
+  moved.back() = &unclamped;
+  return offsetAt(access.op, moved);
 }
 
 SmallVector<Piece> Evaluator::readStraddling(const LoadPlan &load, ArrayRef<Site> sites,
@@ -162,7 +165,10 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
     llvm::MapVector<Place, Element, std::map<Place, unsigned>,
                     std::vector<std::pair<Place, Element>>>
         elements;
-    bool straddles = plan.straddlesEnd(info, *access);
+    // No point past the end is stored. Without its clamp it stays beside its neighbours, and needs
+    // no register for an address while the tile looks back.
+    bool isUnclamped =
+        plan.schedule.splitsEveryTile() && info.isSwept(access->op) && !access->isGathered;
     for (const Site &site : sites) {
       Value valid = condition;
       for (auto [loop, coordinate] : llvm::enumerate(site)) {
@@ -174,8 +180,7 @@ void Evaluator::store(ArrayRef<const Access *> stores, const Layout &layout, Arr
         continue;
       Value value = valueAt(cast<StoreOp>(access->op).getValue(), site);
       Site row = plan.rowAlignment > 1 ? Site(ArrayRef(site).drop_back()) : Site();
-      // No point past the end is stored, and without its clamp it stays beside its neighbours.
-      Index offset = straddles ? unclampedOffsetAt(*access, site) : offsetAt(access->op, site);
+      Index offset = isUnclamped ? unclampedOffsetAt(*access, site) : offsetAt(access->op, site);
       elements.insert({{row, offset}, {value, valid}});
     }
 

@@ -162,10 +162,9 @@ const Coordinate *Placement::coordinateOf(const Layout &layout, int loop, const 
       clamped = code.variable(code.make<arith::MinUIOp>(own, last), count);
     }
     coordinate.index = position + (clamped - outer) * block;
-    // At a static size, few steps need a mask unless each element of a vector has its own.
+    // At a static size few steps need a mask, unless any workgroup may be the row's last.
     bool hasManyMasks =
-        !count.asConstant() || (loop == info.reductionLoop && plan.schedule.splitsEveryTile() &&
-                                block < plan.schedule.loops[loop].vector);
+        !count.asConstant() || (loop == info.reductionLoop && plan.schedule.splitsEveryTile());
     coordinate.valid = coordinate.isIdle ? code.integer(0, code.getI1Type())
                        : hasManyMasks && outer.constantPart() > 0 ? hasRoomFor(code, outer, count)
                                                                   : code.compare(ult, outer, count);
