@@ -34,6 +34,8 @@ constexpr std::string_view kTable = R"(
   fit    scan,select      1200000,22000000,330000000       0    i32,i64              32      50    1
   fit    scan,select      950000,2400000,90000000          0    i64,f64              32      50    1
   fit    scan,select      600000,20000000                  0    i16                  32      50    1
+  fit    scan             45000,75000                      0    i8,i16,i32           32      50    1
+  fit    scan             700001,5000001,60000001          0    i8,i16,i32           32      50    1
   fit    scan,select      6x100000,3000x6000               1    f32                  32      50    1
   fit    scan,select      12x700000,24x120000,150x20000    1    f32                  32      50    1
   fit    select           40x30000,90x80000,500x9000       1    f32                  32      50    1

@@ -130,7 +130,7 @@ int64_t estimateRegisters(KernelInfo &info, const Distribution &plan) {
   if (info.keepsOrder())
     loaded = estimateHeld(info, plan, loaded);
   // Such a step has a mask and an address of its own, which are kept for the store.
-  if (!plan.hasLoop && !info.counting &&
+  if (!plan.hasLoop && !plan.schedule.splitsEveryTile() && !info.counting &&
       (info.keepsOrder() || plan.rowAlignment > 1 ||
        (holdsRow && !info.storesIn(info.numSweeps - 1, /*swept=*/true).empty())))
     loaded += countRaggedSteps(info, plan) * (info.numSweeps > 1 ? 2 : 1);
