@@ -244,7 +244,9 @@ double KernelInfo::boundOf(const Index &index) {
   return sum;
 }
 
-bool KernelInfo::staysBelow(double limit) {
+bool KernelInfo::offsetsFitWord() {
+  // Leaves room for a tile to reach past the end of a loop.
+  double limit = 1 << 30;
   bool stays = llvm::all_of(loops, [&](const Index &loop) { return boundOf(loop) <= limit; }) &&
                llvm::all_of(extents, [&](const Index &extent) { return boundOf(extent) <= limit; });
   kernel.walk([&](Operation *op) {

@@ -13,14 +13,11 @@ namespace {
 
 unsigned bitsOf(Type type) { return type.isIndex() ? 64 : type.getIntOrFloatBitWidth(); }
 
-/// Leaves room for a tile to reach past the end of a loop.
-constexpr double kLargestInWord = 1 << 30;
-
 } // namespace
 
 CodeBuilder::CodeBuilder(KernelInfo &info, gpu::GPUFuncOp function)
     : ImplicitLocOpBuilder(function.getLoc(), function.getContext()), indices(info.indices),
-      offsetType(getIntegerType(info.staysBelow(kLargestInWord) ? 32 : 64)), function(function) {
+      offsetType(getIntegerType(info.offsetsFitWord() ? 32 : 64)), function(function) {
   setInsertionPointToEnd(&function.front());
 }
 

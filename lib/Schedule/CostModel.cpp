@@ -469,9 +469,10 @@ CostModel::Estimate CostModel::estimate(const Distribution &plan) {
     ns *= std::exp(predictCorrection(terms, info.keepsOrder()));
   else if (!demand.isStreamed && !demand.isStretched && info.counting == nullptr)
     ns *= kUnstreamedPenalty;
-  // Only static sizes are measured. At a dynamic one, each step has its own mask and address.
+  // Only static sizes are measured. At a dynamic one, each step has its own mask and address. A
+  // look-back's have that at any size, and are dearer only if their offsets may outgrow a word.
   if (!plan.hasLoop && info.reductionLoop >= 0 && !info.counting &&
-      !info.extents.back().asConstant())
+      !info.extents.back().asConstant() && !(plan.looksBack && info.offsetsFitWord()))
     ns *= 1 + 0.01 * real(schedule.loops.back().unroll);
   // Only a guess far from all that was measured beats the memory, so it counts as that much slower.
   double loadsNs = 0.98 * (traffic - storedBytes) / target.memoryBytesPerNs;

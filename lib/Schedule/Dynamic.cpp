@@ -57,7 +57,7 @@ SmallVector<SizeRange> rangesFor(KernelInfo &info, int loop, bool isFine, int64_
   // The tiles of a scan must be about as many as its multiprocessors, up to a size at which offsets
   // outgrow 32 bits.
   if (info.numSweeps == 1 && info.keepsOrder() && info.numLoops() == 1)
-    return rangesUpTo({256, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 30},
+    return rangesUpTo({256, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 22, 1 << 24, 1 << 30},
                       int64_t{1} << 32);
   if (info.numSweeps == 1)
     return rangesUpTo({32, 256, 1024, 4096, 16384, 1 << 17, 1 << 20}, 1 << 23);

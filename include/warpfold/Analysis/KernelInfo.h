@@ -60,8 +60,8 @@ public:
   bool isBounded(int loop) const { return contains(bounded, loop); }
   /// Takes a dynamic extent to be `extent`: at most, if `isLimit`, or else typically.
   void setEstimate(int loop, int64_t extent, bool isLimit);
-  /// Whether every loop and offset is known to stay below `limit`.
-  bool staysBelow(double limit);
+  /// Whether every loop and offset is known to fit in 32 bits.
+  bool offsetsFitWord();
   /// About how many different bytes the access touches.
   double estimateBytes(const Access &access);
 
