@@ -82,10 +82,6 @@ private:
       return states.addressOf(tile * pitch + row * words + word);
     });
   }
-  Values fromLane(const Values &values, const Index &source) {
-    return code.shuffle(values, gpu::ShuffleMode::IDX,
-                        code.resize(code.emit(source), code.getI32Type()), radix);
-  }
   Value isAnyMissing(ValueRange seen, Value isNeeded) {
     return inAnyLane(emitter, code.both(isNeeded, states.isAnyMissing(seen)));
   }
@@ -143,7 +139,7 @@ Values LookBack::run(const Index &row, const Values &total) {
       emitter, combiner, code.select(needsNear, valuesOf(ArrayRef(seen).take_front(words)), total),
       lane, radix);
   publishIf(code.both(endsBlock, code.compare(ne, inSpan, radix - 1)), row, block);
-  Values inThisBlock = fromLane(block, algebra.mod(inBlock + radix - 1, radix));
+  Values inThisBlock = readLane(emitter, block, algebra.mod(inBlock + radix - 1, radix));
 
   seen = code.poll(
       Values(ArrayRef(seen).drop_front(words)),
@@ -153,7 +149,7 @@ Values LookBack::run(const Index &row, const Values &total) {
   Values span =
       scanLanes(emitter, combiner, code.select(followsTiles, valuesOf(seen), combiner.init), lane,
                 std::min(blocks, radix));
-  Values beforeBlock = fromLane(span, inSpan);
+  Values beforeBlock = readLane(emitter, span, inSpan);
   publishIf(code.both(endsBlock, code.compare(eq, inSpan, radix - 1)), row,
             combiner.combine(beforeBlock, block));
   return code.select(code.compare(eq, inBlock, 0), beforeBlock,

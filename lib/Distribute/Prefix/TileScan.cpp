@@ -35,6 +35,12 @@ void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int
       step(round, {});
 }
 
+Values readLane(Emitter &emitter, const Values &values, const Index &source) {
+  CodeBuilder &code = emitter.code;
+  return code.shuffle(values, ShuffleMode::IDX, code.resize(code.emit(source), code.getI32Type()),
+                      emitter.target.warpSize);
+}
+
 Values scanLanes(Emitter &emitter, const Combiner &combiner, Values own, const Index &position,
                  int64_t count, int64_t stride) {
   CodeBuilder &code = emitter.code;
@@ -100,11 +106,8 @@ TileScan::TileScan(Emitter &emitter, const Combiner &combiner, ArrayRef<Partials
 }
 
 Values TileScan::fromLane(const Values &values, const Index &source) {
-  int64_t warpSize = emitter.target.warpSize;
-  Index own = code.indices.mod(emitter.placement.thread, warpSize);
-  return code.shuffle(values, ShuffleMode::IDX,
-                      code.resize(code.emit(own + (source - lane) * laneStride), code.getI32Type()),
-                      warpSize);
+  Index own = code.indices.mod(emitter.placement.thread, emitter.target.warpSize);
+  return readLane(emitter, values, own + (source - lane) * laneStride);
 }
 
 Values TileScan::fromPartner(const Values &values, int64_t bit) {

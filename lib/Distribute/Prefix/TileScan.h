@@ -24,6 +24,10 @@ Combiner adding(CodeBuilder &code, mlir::TypeRange types);
 void forEachItem(CodeBuilder &code, const Index &count, const Index &worker, int64_t workers,
                  llvm::function_ref<void(const Index &)> emit);
 
+/// The values that lane `source` of this warp has.
+CodeBuilder::Values readLane(Emitter &emitter, const CodeBuilder::Values &values,
+                             const Index &source);
+
 /// Combines each lane's values with those of the lanes before it. There are `count` lanes in a row,
 /// `stride` apart, and this one is at `position` among them.
 CodeBuilder::Values scanLanes(Emitter &emitter, const Combiner &combiner, CodeBuilder::Values own,
